@@ -1,0 +1,127 @@
+"""What travels between the stages: a `Post` becomes a `ScoredPost`, then a `Result`."""
+
+import re
+from collections.abc import Iterable
+from datetime import datetime
+from enum import StrEnum
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from unbarb_shared.labels import Scores
+
+MAX_POST_CHARACTERS = 100_000
+TOO_LONG = f"the text is longer than {MAX_POST_CHARACTERS:,} characters"
+
+SURROGATE = re.compile("[\ud800-\udfff]")
+_DELETED = frozenset({"[deleted]", "[removed]", "[ Removed by Reddit ]"})
+
+
+class Action(StrEnum):
+    """What became of a post."""
+
+    PASSED = "passed"
+    REWRITTEN = "rewritten"
+    WITHHELD = "withheld"
+    UNSUPPORTED = "unsupported"
+    SKIPPED = "skipped"
+    ERROR = "error"
+
+
+def _optional() -> Any:
+    return Field(default=None, exclude_if=lambda value: value is None)
+
+
+class Record(BaseModel):
+    """The fields that every stage hands on."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True, defer_build=True)
+
+    schema_version: Literal[1] = 1
+    source: str
+    id: str
+    op: Literal["post", "delete"] = "post"
+    text: str | None = None
+    created_at: datetime | None = _optional()
+    author: str | None = _optional()
+    community: str | None = _optional()
+    parent_id: str | None = _optional()
+    meta: dict[str, Any] = Field(default_factory=dict)
+
+    def carried(self) -> dict[str, Any]:
+        """This record's common fields, to start the next stage's record from."""
+        return {name: self.__dict__[name] for name in _COMMON_FIELDS}
+
+
+_COMMON_FIELDS = tuple(Record.model_fields)
+
+
+class Post(Record):
+    """A post as its source gave it."""
+
+    error: str | None = _optional()
+    """Why the row could not be read. It still travels, so that it ends as an `error` result."""
+    cursor: str | None = Field(default=None, exclude=True)
+    """Hand this to the source's `read` to resume after this post."""
+
+    def why_unscored(self) -> tuple[Action, str] | None:
+        """The action and reason for a post that needs no score."""
+        if self.error:
+            return Action.ERROR, self.error
+        text = self.text or ""
+        if len(text) > MAX_POST_CHARACTERS:
+            return Action.ERROR, TOO_LONG
+        if self.op == "delete" or text.strip() in _DELETED:
+            return Action.SKIPPED, "deleted"
+        return None if text.strip() else (Action.SKIPPED, "empty")
+
+
+class ScoredPost(Post):
+    """A post with the classifier's view of it."""
+
+    scores: Scores | None = None
+    thresholds: dict[str, float] = Field(default_factory=dict)
+    """The model's defaults, which give the scores their meaning."""
+    model: str | None = None
+    foreign: bool = False
+    """Whether the text is clearly in a language that the model cannot judge."""
+
+
+class Edit(BaseModel):
+    """Put `replacement` in the place of `text[start:end]`. Offsets count code points."""
+
+    model_config = ConfigDict(defer_build=True)
+
+    start: int
+    end: int
+    replacement: str
+    rule: str
+
+
+class Result(Record):
+    """The verdict on a post. `output` is the only field that is safe to show."""
+
+    scores: Scores | None = None
+    flagged: bool = False
+    action: Action
+    reason: str | None = None
+    output: str | None = None
+    edits: list[Edit] = Field(default_factory=list)
+    spans: list[tuple[int, int]] = Field(default_factory=list)
+    """The offending parts of `text`, as [start, end), also for a withheld post."""
+    model: str | None = None
+
+
+def apply_edits(text: str, edits: Iterable[Edit]) -> str:
+    """Apply edits that are in order and do not overlap."""
+    pieces: list[str] = []
+    position = 0
+    for edit in edits:
+        pieces += text[position : edit.start], edit.replacement
+        position = edit.end
+    return "".join(pieces) + text[position:]
+
+
+def well_formed(text: str) -> str:
+    """Replace half emoji, which come of cutting UTF-16 text and which UTF-8 cannot hold."""
+    return text if text.isascii() else SURROGATE.sub("\ufffd", text)

@@ -1,0 +1,5 @@
+"""One reading of a text, shared by the classifier and the neutralizer."""
+
+from unbarb_shared.text.tokens import Token, normalize, tokenize
+
+__all__ = ["Token", "normalize", "tokenize"]

@@ -1,0 +1,161 @@
+"""Cut a text into plainly spelled words that remember where they came from."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from unbarb_shared.text.characters import fold
+from unbarb_shared.text.spelling import LONGEST, Reading, respell, split_words
+from unbarb_shared.text.vocabulary import charged, is_common, ranks
+
+Kind = Literal["word", "mark", "link", "mention"]
+
+
+class Token(NamedTuple):
+    """`plain` is what `text[start:end]` says."""
+
+    start: int
+    end: int
+    plain: str
+    kind: Kind
+
+
+_SPACED = r"(?:[^\W_]|[@$!*])(?: (?:[^\W_]|[@$!*])(?![\w'’@$*])){2,}"
+_CHUNK = re.compile(rf"[(\"“]?{_SPACED}\S*|\S+")
+_PIECE = re.compile(
+    r"""(?P<link>(?:https?:\\?/\\?/|www\.)[^\s<>"]*[^\s<>".,!?)])
+      | (?P<email>[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){0,4}\.[a-z]{2,10}\b)
+      | (?P<mention>(?<![\w@$])(?:@|/?\b[ur]/(?=\w{3}))\w+(?:[.@-]\w+)*)
+      | (?P<cluster>(?:[^\W_]|[@$€£])(?:[\w@$€£*\#%!|+.~^/' -]*(?:[^\W_]|[@$]))?\**)
+      | (?P<mark>\S)(?P=mark)*""",
+    re.VERBOSE,
+)
+_WORD_OR_MARK = re.compile(r"([^\W_]+(?:'[^\W_]+)*)|(\S)\2*")
+_DISGUISED_WORD_OR_MARK = re.compile(
+    r"((?:[^\W_]|[@$])+(?:[*#%!|+€£']+(?:[^\W_]|[@$])+)*\**)|(\S)\2*"
+)
+_SEPARATOR = re.compile(r"[._~^/ -]")
+_LONGEST_CACHED = 60
+
+
+def tokenize(text: str) -> list[Token]:
+    """The words and marks of `text`, in order, with offsets into it."""
+    return [
+        Token(chunk.start() + start, chunk.start() + end, plain, kind)
+        for chunk in _CHUNK.finditer(text)
+        for start, end, plain, kind in _read(chunk[0])[1]
+    ]
+
+
+def normalize(text: str) -> str:
+    """What `text` says: its tokens, joined by spaces."""
+    return " ".join([_read(chunk)[0] for chunk in _CHUNK.findall(text)])
+
+
+def _read(chunk: str) -> tuple[str, tuple[Token, ...]]:
+    return _read_cached(chunk) if len(chunk) <= _LONGEST_CACHED else _read_chunk(chunk)
+
+
+def _read_chunk(chunk: str) -> tuple[str, tuple[Token, ...]]:
+    if chunk.isascii() and chunk.isprintable() and "&" not in chunk:
+        folded = chunk.lower()
+        if folded in ranks():
+            return folded, (Token(0, len(chunk), folded, "word"),)
+        tokens = tuple(_pieces(folded, chunk))
+    else:
+        folded, starts, ends = fold(chunk)
+        cased = "".join(
+            char.upper() if chunk[start].isupper() and char.isascii() else char
+            for char, start in zip(folded, starts, strict=True)
+        )
+        tokens = _relocate(_pieces(folded, cased), starts, ends)
+    return " ".join([token.plain for token in tokens]), tokens
+
+
+_read_cached = lru_cache(maxsize=50_000)(_read_chunk)
+
+
+def _relocate(tokens: Iterator[Token], starts: list[int], ends: list[int]) -> tuple[Token, ...]:
+    """Move offsets from the folded chunk to the written one, where "½" is a single character."""
+    moved: list[Token] = []
+    for start, end, plain, kind in tokens:
+        if moved and starts[start] < moved[-1].end:
+            last = moved.pop()
+            moved.append(Token(last.start, ends[end - 1], f"{last.plain} {plain}", last.kind))
+        else:
+            moved.append(Token(starts[start], ends[end - 1], plain, kind))
+    return tuple(moved)
+
+
+def _pieces(folded: str, cased: str) -> Iterator[Token]:
+    for piece in _PIECE.finditer(folded):
+        start, end = piece.span()
+        if piece["link"]:
+            yield Token(start, end, "http", "link")
+        elif piece["mark"]:
+            yield Token(start, end, piece["mark"], "mark")
+        elif piece["cluster"] or _hides_charged_word(piece[0]):
+            yield from _cluster(folded, cased, start, end)
+        else:
+            yield Token(start, end, "@", "mention")
+
+
+def _hides_charged_word(mention: str) -> bool:
+    """Tell "@sshole" from "@sam"."""
+    return mention[0] == "@" and "a" + mention[1:] in charged()
+
+
+def _cluster(folded: str, cased: str, start: int, end: int) -> Iterator[Token]:
+    """Letters with signs among them: one word broken up, or several words with punctuation."""
+    if joined := _rejoin(folded, start, end):
+        yield from joined
+        return
+    for part in _DISGUISED_WORD_OR_MARK.finditer(folded, start, end):
+        if part[2]:
+            yield Token(*part.span(), part[2], "mark")
+        elif reading := _reading(part[0], cased[part.start() : part.end()]):
+            yield from _place(reading, range(*part.span()))
+        elif part[0].isalnum():
+            yield Token(*part.span(), part[0], "word")
+        else:
+            for bit in _WORD_OR_MARK.finditer(folded, *part.span()):
+                yield Token(*bit.span(), bit[1] or bit[2], "word" if bit[1] else "mark")
+
+
+def _reading(written: str, cased: str) -> Reading | None:
+    if written in ranks() or "'" in written or len(written) < 3:
+        return None
+    if cased[0].isupper() and cased[1:].isdigit():
+        return None  # a road or a product, such as the A55
+    bare = written.rstrip("*")
+    if bare != written and len(bare) > 2 and is_common(bare):
+        return None  # the stars close Markdown emphasis
+    return respell(written, maybe_name=cased.istitle() or cased.isupper())
+
+
+def _rejoin(folded: str, start: int, end: int) -> list[Token] | None:
+    """Read "f.u.c.k", "i d i o t" and "stu-pid" as the words they spell."""
+    cluster = folded[start:end]
+    parts = [part for part in _SEPARATOR.split(cluster) if part]
+    if len(parts) == 1 and "*" in cluster and set(cluster[1::2]) == {"*"} and len(cluster) > 5:
+        parts, places = list(cluster[::2]), list(range(start, end, 2))
+    elif len(parts) < 2 or len(cluster) > 2 * LONGEST:
+        return None
+    else:
+        places = [i for i in range(start, end) if not _SEPARATOR.match(folded[i])]
+    written = "".join(parts)
+    if len(parts) == len(written) > 2 and any(map(str.isalpha, parts)):
+        reading = [(len(written), written)] if written in ranks() else None
+        reading = reading or respell(written) or split_words(written)
+        return list(_place(reading, places)) if reading else None
+    if written in charged() and not all(len(part) > 1 and is_common(part) for part in parts):
+        return [Token(start, end, written, "word")]
+    return None
+
+
+def _place(reading: Reading, places: range | list[int]) -> Iterator[Token]:
+    first = 0
+    for end, word in reading:
+        yield Token(places[first], places[end - 1] + 1, word, "word")
+        first = end

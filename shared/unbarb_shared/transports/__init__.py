@@ -1,0 +1,1 @@
+"""Inboxes and outboxes for the worker loop."""

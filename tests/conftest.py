@@ -1,0 +1,46 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from unbarb import Moderator
+
+ROOT = Path(__file__).parent.parent
+FEED = ROOT / "examples" / "feed.jsonl"
+COMMAND = [sys.executable, "-m", "unbarb"]
+ENVIRONMENT = {
+    **{name: value for name, value in os.environ.items() if not name.startswith("UNBARB_")},
+    "PYTHONPATH": str(ROOT / "tests"),
+    "PYTHONUNBUFFERED": "1",  # as in most containers, and the harder case for whole lines
+}
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def moderator():
+    return Moderator()
+
+
+def unbarb(*arguments, input=b"", env=None, cwd=None, status=0):
+    """Run the real command, and check that it ends as expected and without a traceback."""
+    done = subprocess.run(
+        [*COMMAND, *map(str, arguments)],
+        input=input,
+        capture_output=True,
+        env={**ENVIRONMENT, **(env or {})},
+        cwd=cwd,
+        timeout=120,
+    )
+    assert done.returncode == status, done.stderr.decode()
+    assert b"Traceback" not in done.stderr
+    return done
+
+
+def lines(output):
+    return [json.loads(line) for line in output.splitlines()]

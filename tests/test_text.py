@@ -1,0 +1,70 @@
+from itertools import pairwise
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from unbarb_shared.text import normalize, tokenize
+
+AWKWARD = st.text("abfikcstuh .-*!@$#1'&;\n\u200b\u0301ｓіß½😀") | st.text()
+
+
+@pytest.mark.parametrize(
+    ("written", "plain"),
+    [
+        ("1d10t", "idiot"),
+        ("a$$hole", "asshole"),
+        ("@sshole", "asshole"),
+        ("b!tch!", "bitch !"),
+        ("f**k", "fuck"),
+        ("f***ing", "fucking"),
+        ("m.o.r.o.n", "moron"),
+        ("m o r o n", "moron"),
+        ("f*u*c*k", "fuck"),
+        ("you s t u p i d m o r o n", "you stupid moron"),
+        ("stuuuupid", "stupid"),
+        ("ＭＯＲＯＮ", "moron"),
+        ("𝓶𝓸𝓻𝓸𝓷", "moron"),
+        ("ᴍᴏʀᴏɴ", "moron"),
+        ("mоrоn", "moron"),
+        ("mo\u200bro\u00adn", "moron"),
+        ("m\u0336o\u0336r\u0336o\u0336n\u0336", "moron"),
+        ("youareamoron", "you are a moron"),
+        ("mroon", "moron"),
+        ("you&#8217;re &amp; me", "you're & me"),
+    ],
+)
+def test_a_disguised_word_reads_plainly(written, plain):
+    assert normalize(written) == plain
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["therapist", "assassin", "Penistone", "Cockburn", "A55", "45s", "1st", "2024", "shitake"],
+)
+def test_an_innocent_word_is_left_alone(text):
+    assert normalize(text) == text.lower()
+
+
+def test_links_and_mentions_are_single_tokens():
+    text = "@big_idiot see https://example.com/shit?a=1, or mail x.y@example.com"
+    special = [(text[t.start : t.end], t.kind) for t in tokenize(text) if t.kind != "word"]
+    assert special == [
+        ("@big_idiot", "mention"),
+        ("https://example.com/shit?a=1", "link"),
+        (",", "mark"),
+        ("x.y@example.com", "mention"),
+    ]
+
+
+def test_offsets_cover_the_word_as_it_was_written():
+    text = "😀 you i d i o t!"
+    assert [text[t.start : t.end] for t in tokenize(text)] == ["😀", "you", "i d i o t", "!"]
+
+
+@given(AWKWARD)
+def test_tokens_are_ordered_inside_the_text_and_agree_with_normalize(text):
+    tokens = tokenize(text)
+    assert all(0 <= token.start < token.end <= len(text) for token in tokens)
+    assert all(a.end <= b.start for a, b in pairwise(tokens))
+    assert " ".join(token.plain for token in tokens).split() == normalize(text).split()
