@@ -1,0 +1,1 @@
+"""The extractor: turns sources into posts."""

@@ -1,0 +1,130 @@
+"""Turn a file's rows into posts."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from functools import lru_cache
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+from unbarb_extractor.files.columns import ColumnFinder, simplify
+from unbarb_extractor.files.rows import Row
+from unbarb_shared import wire
+from unbarb_shared.records import MAX_POST_CHARACTERS, TOO_LONG, Post
+
+_PLATFORMS = ("x", "reddit", "bluesky")
+_CONTEXT = {
+    "author": "author",
+    "username": "author",
+    "community": "community",
+    "subreddit": "community",
+    "parentid": "parent_id",
+    "createdat": "created_at",
+}
+_ROWS_TO_FIND_COLUMNS = 100
+
+
+class _Layout(NamedTuple):
+    text: str
+    id: str | None
+    context: dict[str, str]
+
+
+class PostMaker:
+    """Makes exactly one post of each row, however broken."""
+
+    def __init__(self, source: str, columns: ColumnFinder, unit: str) -> None:
+        self._source = source
+        self._columns = columns
+        self._unit = unit
+        self._first: _Layout | None = None
+        self._layout = lru_cache(maxsize=256)(self._find_layout)
+
+    def posts(self, rows: Iterator[Row]) -> Iterator[Post]:
+        """Raises ValueError if none of the first rows has a text: that is the file's fault."""
+        seen: list[Row] = []
+        problems = []
+        for row in islice(rows, _ROWS_TO_FIND_COLUMNS):
+            seen.append(row)
+            try:
+                self._first = self._layout(tuple(row.fields)) if row.fields else None
+            except ValueError as problem:
+                problems.append(problem)
+            if self._first:
+                break
+        if problems and not self._first:
+            raise problems[0]
+        for number, row in enumerate(chain(seen, rows), 1):
+            post = self._post(row, number)
+            post.cursor = str(number)
+            yield post
+
+    def _find_layout(self, names: tuple[str, ...]) -> _Layout:
+        first = self._first
+        text = first.text if first and first.text in names else self._columns.text(names)
+        if first:
+            id_name = first.id if first.id in names else ColumnFinder().id(names)
+        else:
+            id_name = self._columns.id(names)
+        context = {name: _CONTEXT[simplify(name)] for name in names if simplify(name) in _CONTEXT}
+        return _Layout(text, id_name, context)
+
+    def _post(self, row: Row, number: int) -> Post:
+        # A bare row number could be mistaken for another row's id.
+        id_name = self._first.id if self._first else None
+        stand_in = f"row-{number}" if id_name else str(number)
+        try:
+            if row.error:
+                raise ValueError(row.error)
+            return self._read(row.fields, stand_in)
+        except ValueError as problem:
+            meta = {name: value for name, value in row.fields.items() if not _is_huge(value)}
+            return Post(
+                source=self._source,
+                id=_as_text(meta.pop(id_name or "", None)).strip() or stand_in,
+                meta=meta,
+                error=f"{self._unit} {row.line}: {problem}",
+            )
+
+    def _read(self, fields: dict[str, Any], stand_in: str) -> Post:
+        is_ours = type(fields.get("schema_version")) is int and {"source", "op"} <= fields.keys()
+        if (is_ours and not self._columns.text_column) or _is_bare_deletion(fields):
+            return wire.restore(Post, fields, source=self._source, id=stand_in)
+        layout = self._layout(tuple(fields))
+        meta = dict(fields)
+        text = meta.pop(layout.text)
+        if isinstance(text, dict | list):
+            raise ValueError(f"'{layout.text}' holds a list or an object, not text")
+        if _is_huge(text):
+            raise ValueError(TOO_LONG)
+        own_id = _as_text(meta.pop(layout.id or "", None)).strip()
+        extra = {field: _context(field, fields[name]) for name, field in layout.context.items()}
+        if own_id and meta.get("op") in ("post", "delete"):
+            extra["op"] = meta.pop("op")
+        source = meta.pop("source") if own_id and meta.get("source") in _PLATFORMS else self._source
+        return Post(source=source, id=own_id or stand_in, text=_as_text(text), meta=meta, **extra)
+
+
+def _is_bare_deletion(fields: dict[str, Any]) -> bool:
+    return fields.get("op") == "delete" and "id" in fields and len(fields) <= 3
+
+
+def _is_huge(value: Any) -> bool:
+    return isinstance(value, str) and len(value) > MAX_POST_CHARACTERS
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, float) and value.is_integer():  # pandas makes floats of ids with gaps
+        return str(int(value))
+    return "" if value is None else str(value)
+
+
+def _context(field: str, value: Any) -> Any:
+    """The column also stays in `meta`, so a value that is not understood is not lost."""
+    if not isinstance(value, str | int) or value == "":
+        return None
+    if field != "created_at":
+        return str(value)
+    try:
+        return datetime.fromisoformat(str(value)) if "-" in str(value) else None
+    except ValueError:
+        return None

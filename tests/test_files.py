@@ -1,0 +1,216 @@
+import bz2
+import csv
+import gzip
+import io
+import json
+import lzma
+from datetime import UTC, datetime
+
+import pyarrow
+import pyarrow.parquet
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from unbarb import UnbarbError, check_source
+from unbarb_extractor.files import FileSource
+from unbarb_extractor.files.streams import zstd
+from unbarb_shared.records import MAX_POST_CHARACTERS
+from unbarb_shared.wire import MAX_ROW_CHARACTERS
+
+ROWS = [
+    {"id": "1234567890123456789012", "text": "Café, “très” bien; merci", "topic": "food"},
+    {"id": "007", "text": 'two\nlines and a "quote"', "topic": ""},
+    {"id": "3", "text": "it’s the last", "topic": "a,b"},
+]
+CLEAN = [(row["id"], row["text"], {"topic": row["topic"]}, None) for row in ROWS]
+
+
+def table(delimiter=",", header=("id", "text", "topic")):
+    out = io.StringIO()
+    writer = csv.writer(out, delimiter=delimiter, lineterminator="\n")
+    writer.writerows([header, *(row.values() for row in ROWS)])
+    return out.getvalue()
+
+
+JSON_LINES = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in ROWS)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(name, content, **options):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return [(p.id, p.text, p.meta, p.error) for p in FileSource(path, **options).read()]
+
+    return read
+
+
+FORMS = {
+    "clean.csv": table(),
+    "semicolons.csv": table(";"),
+    "tabs.tsv": table("\t"),
+    "pipes.csv": table("|"),
+    "bom.csv": table().encode("utf-8-sig"),
+    "utf16.csv": table().encode("utf-16"),
+    "utf16be.csv": table().encode("utf-16-be"),
+    "excel_unicode.txt": table("\t").replace("\n", "\r\n").encode("utf-16"),
+    "windows.csv": table().encode("cp1252"),
+    "crlf.csv": table().replace("\n", "\r\n"),
+    "blank_rows.csv": "\n" + table().replace("food\n", "food\n\n,,\n") + "\n\n",
+    "title.csv": "Survey export, spring\n\n" + table(";"),
+    "title_like_a_heading.csv": "Comment,,\n" + table(),
+    "sep_line.csv": "sep=;\n" + table(";"),
+    "headings.CSV": table(header=("ID", " Comment Text ", "topic")),
+    "no_ending": table(),
+    "lines.jsonl": JSON_LINES,
+    "lines.json": JSON_LINES,
+    "blank_lines.jsonl": "\n" + JSON_LINES.replace("\n", "\r\n\r\n"),
+    "utf16.jsonl": JSON_LINES.encode("utf-16"),
+    "array.json": json.dumps(ROWS),
+    "indented.json": json.dumps(ROWS, indent=2),
+    "objects.json": "\n".join(json.dumps(row, indent=2) for row in ROWS),
+    "wrapped.json": json.dumps({"comments": ROWS, "next": None}, indent=2),
+    "a.jsonl.gz": gzip.compress(JSON_LINES.encode()),
+    "a.csv.zst": zstd.compress(table().encode()),
+    "a.csv.bz2": bz2.compress(table().encode()),
+    "a.json.xz": lzma.compress(json.dumps(ROWS).encode()),
+    "two_frames.zst": b"".join(
+        zstd.compress(line.encode()) for line in JSON_LINES.splitlines(True)
+    ),
+}
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_every_form_gives_the_clean_files_posts(read, name):
+    assert read(name, FORMS[name]) == CLEAN
+
+
+def test_parquet_keeps_long_ids_and_other_columns(read):
+    when = datetime(2024, 5, 1, tzinfo=UTC)
+    columns = {"id": [2**63 - 1, None], "Body": ["hi", None], "when": [when, None]}
+    buffer = io.BytesIO()
+    pyarrow.parquet.write_table(pyarrow.table(columns), buffer)
+    assert read("a.parquet", buffer.getvalue()) == [
+        (str(2**63 - 1), "hi", {"when": "2024-05-01T00:00:00Z"}, None),
+        ("row-2", "", {"when": None}, None),
+    ]
+
+
+def test_plain_text_is_a_post_a_line(read):
+    posts = read("a.txt", "text\n\n[deleted]\nhello, message, world\n")
+    assert [post[:2] for post in posts] == [
+        ("1", "text"),
+        ("2", "[deleted]"),
+        ("3", "hello, message, world"),
+    ]
+
+
+@pytest.mark.parametrize("id", ["12345678901234567890123", "1234567890123456789.0"])
+def test_a_long_number_is_not_rounded(read, id):
+    assert read("a.jsonl", f'{{"id": {id}, "text": "x"}}')[0][0] == id
+
+
+def test_half_an_emoji_does_not_cost_the_post(read):
+    assert read("a.jsonl", '{"text": "cut \\ud83d"}')[0][1] == "cut \ufffd"
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "error"),
+    [
+        ("a.jsonl", '{"text":"a"}\n{"text": oops\n{"text":"b"}', "line 2: not valid JSON"),
+        ("a.jsonl", '{"text":"a"}\n\n42\n{"text":"b"}', "line 3: not a JSON object"),
+        ("a.jsonl", '{"text":"a"}\n{"other":1}\n{"text":"b"}', "line 2: no text column"),
+        ("a.jsonl", '{"text":"a"}\n{"text":["x"]}\n{"text":"b"}', "line 2: 'text' holds a list"),
+        ("a.jsonl", b'{"text":"a"}\n{"text":"\x81\xff"}\n{"text":"b"}', "line 2: bytes that"),
+        ("a.jsonl", '{"text":"a"}\n' + "[" * 70 + "]" * 70 + '\n{"text":"b"}', "nested deeper"),
+        ("a.jsonl", '{"text":"a"}\n' + "[" * 99_999 + '\n{"text":"b"}', "nested deeper"),
+        ("a.json", '[{"text":"a"},\n{"text": oops},\n{"text":"b"}]', "line 2: not valid JSON"),
+        ("a.json", '[{"text":"a"},\n{"text": "x},\n{"text":"b"}]', "line 2: not valid JSON"),
+        ("a.csv", "n,text\n1,a\n2,x,y\n3,b\n", "line 3: 3 cells under 2 headings"),
+        ("a.csv", 'n,text\n1,a\n2,"open\n3,b\n', "line 3: a quotation mark"),
+        ("a.csv", 'n,text\n1,a\n2,"open\n3,"b"\n', "line 3: a quotation mark"),
+        ("a.txt", f"a\n{'x' * (MAX_POST_CHARACTERS + 1)}\nb", "line 2: the text is longer"),
+        ("a.jsonl", f'{{"text":"a"}}\n{"x" * MAX_ROW_CHARACTERS}xx\n{{"text":"b"}}', "is longer"),
+    ],
+    ids=lambda value: str(value)[:40],
+)
+def test_a_broken_row_is_an_error_and_its_neighbours_are_read(read, name, content, error):
+    before, broken, after = read(name, content)
+    assert (before[1], after[1]) == ("a", "b")
+    assert error in broken[3]
+
+
+def test_tsv_need_not_quote(read):
+    assert read("a.tsv", 'id\ttext\n1\t"Hi" she said\n')[0][1] == '"Hi" she said'
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", "id,text,body\n1,a,b\n", "could be in 'text' or 'body'.*'id', 'text', 'body'"),
+        ("a.csv", "who;answer\nme;fine\n", "--text-column; the columns are 'who', 'answer'"),
+        ("a.jsonl", '{"who": "me", "answer": "x"}', "the columns are 'who', 'answer'"),
+        ("a.xlsx", b"PK\x03\x04....", "export a spreadsheet as CSV"),
+        ("a.parquet", b"PAR1 not really", "a.parquet"),
+    ],
+)
+def test_a_file_that_cannot_be_read_says_why(read, name, content, message):
+    with pytest.raises(UnbarbError, match=message):
+        read(name, content)
+
+
+def test_columns_can_be_named(read):
+    posts = read("a.csv", "Key,text,Answer\nk1,no,yes\n", text_column="answer", id_column="key")
+    assert posts == [("k1", "yes", {"text": "no"}, None)]
+
+
+def test_a_cut_archive_gives_its_rows_and_then_fails(tmp_path):
+    rows = "".join(f'{{"text": "post {n * 7919}"}}\n' for n in range(5000))
+    packed = gzip.compress(rows.encode())
+    (tmp_path / "a.jsonl.gz").write_bytes(packed[: len(packed) // 2])
+    posts = []
+    with pytest.raises(UnbarbError, match="ended before"):
+        posts.extend(FileSource(tmp_path / "a.jsonl.gz").read())
+    assert len(posts) > 2000
+
+
+def test_files_of_one_name_are_different_sources_and_keep_their_names(tmp_path, monkeypatch):
+    for folder in "ab":
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "posts.txt").write_text("hello\n")
+    monkeypatch.chdir(tmp_path)
+    paths = ("a/posts.txt", tmp_path / "a/posts.txt", "b/posts.txt")
+    relative, absolute, other = (next(FileSource(path).read()).source for path in paths)
+    assert relative == absolute != other
+
+
+def test_only_a_platform_is_taken_from_a_source_column(tmp_path):
+    (tmp_path / "a.csv").write_text("id,source,text\n1,reddit,a\n2,email,b\n")
+    platform, own = FileSource(tmp_path / "a.csv").read()
+    assert platform.source == "reddit"
+    assert own.source.startswith("a.csv")
+    assert own.meta == {"source": "email"}
+
+
+def test_the_file_source_conforms(tmp_path):
+    (tmp_path / "a.csv").write_text(table())
+    check_source(lambda: FileSource(tmp_path / "a.csv"))
+
+
+TEXTS = st.lists(st.text("ab ,;\"'\n\t{}[]\\é😀", min_size=1).filter(str.strip), min_size=1)
+
+
+@given(TEXTS, st.sampled_from(",;\t"))
+def test_any_texts_survive_csv(tmp_path_factory, texts, delimiter):
+    path = tmp_path_factory.getbasetemp() / "any.csv"
+    with path.open("w", newline="", encoding="utf-8-sig") as file:
+        csv.writer(file, delimiter=delimiter).writerows([("id", "text"), *enumerate(texts)])
+    assert [post.text for post in FileSource(path).read()] == texts
+
+
+@given(TEXTS, st.sampled_from([None, 1]), st.sampled_from([1, 9000]))
+def test_any_texts_survive_a_json_array(tmp_path_factory, texts, indent, padding):
+    path = tmp_path_factory.getbasetemp() / "any.json"
+    path.write_text(json.dumps([{"text": t, "pad": [1.5] * padding} for t in texts], indent=indent))
+    assert [post.text for post in FileSource(path).read()] == texts
