@@ -1,0 +1,1 @@
+"""The classifier: scores posts on six labels."""

@@ -1,0 +1,156 @@
+"""The default model: a cheap gate reads everything, and a small transformer reads what it doubts.
+
+Both networks are int8 with fixed scales, and nothing is padded, so a text's scores are the
+same to the last bit in any batch.
+"""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+from itertools import accumulate, pairwise
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+from pydantic import BaseModel, ValidationError
+from tokenizers import Tokenizer
+
+from unbarb_classifier.cores import usable_cores
+from unbarb_classifier.windows import equal_length_batches, split_windows
+from unbarb_shared.errors import ModelError, describe
+from unbarb_shared.text import normalize
+
+BUNDLED = Path(__file__).parent / "default_model"
+
+Logits = NDArray[np.float32]
+
+_OVERLAP = 16
+_BATCH_TOKENS = 512
+_SHARE_CHARACTERS = (1_000, 60_000)
+"""The least and most text that one thread takes at a time."""
+
+onnxruntime.disable_telemetry_events()
+
+
+class Manifest(BaseModel):
+    """`model.json`. Each list has one number for each label."""
+
+    format: Literal[1] = 1
+    name: str
+    version: str
+    labels: list[str]
+    thresholds: dict[str, float]
+    window: int
+    gate_opens: list[float]
+    """From this logit of the gate's, on any label, the reader is asked."""
+    gate_ramp: float
+    """Over this many logits more, its say grows from none to full, so scores never jump."""
+    reader_weight: list[float]
+    gate_weight: list[float]
+    bias: list[float]
+
+
+def end_tokens(tokenizer: Tokenizer) -> tuple[int, int]:
+    """The two tokens that enclose every window."""
+    first, last = tokenizer.token_to_id("[CLS]"), tokenizer.token_to_id("[SEP]")
+    if first is None or last is None:
+        raise ModelError("the tokenizer lacks [CLS] or [SEP]")
+    return first, last
+
+
+class Network:
+    """An ONNX graph from token ids to logits."""
+
+    def __init__(self, path: Path, outputs: int) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # whole batches in parallel beat one batch split up
+        options.enable_mem_pattern = False
+        self._session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+        self._outputs = outputs
+
+    def __call__(self, windows: Sequence[Sequence[int]]) -> Logits:
+        logits = np.empty((len(windows), self._outputs), np.float32)
+        for rows in equal_length_batches(windows, _BATCH_TOKENS):
+            tokens = np.array([windows[row] for row in rows], np.int32)
+            logits[rows] = self._session.run(None, {"tokens": tokens})[0]
+        return logits
+
+
+class Cascade:
+    """See the module. `gate=False` has the reader read every text."""
+
+    english_only = True
+
+    def __init__(
+        self, folder: str | Path = BUNDLED, *, gate: bool = True, threads: int | None = None
+    ) -> None:
+        self._folder = Path(folder)
+        try:
+            self._manifest = Manifest.model_validate_json(
+                (self._folder / "model.json").read_bytes()
+            )
+        except OSError:
+            raise ModelError(
+                f"{folder} has no model.json; for Hugging Face, use hf:{folder}"
+            ) from None
+        except ValidationError as error:
+            raise ModelError(f"{folder}/model.json: {describe(error)}") from None
+        self.name = self._manifest.name
+        self.version = self._manifest.version + ("" if gate else "+nogate")
+        self.labels = self._manifest.labels
+        self.thresholds = self._manifest.thresholds
+        self._gated = gate
+        self._tokenizer = Tokenizer.from_file(str(self._folder / "tokenizer.json"))
+        self._first, self._last = end_tokens(self._tokenizer)
+        self._gate = Network(self._folder / "gate.onnx", len(self.labels))
+        self._reader = Network(self._folder / "reader.onnx", len(self.labels))
+        self._threads = threads or usable_cores()
+
+    def score(self, texts: Sequence[str]) -> list[dict[str, float]]:
+        """See `Classifier`."""
+        shares = self._share_out(texts)
+        scored = (
+            self._pool.map(self._score, shares) if len(shares) > 1 else map(self._score, shares)
+        )
+        return [dict(zip(self.labels, row, strict=True)) for share in scored for row in share]
+
+    def windows(self, texts: Sequence[str]) -> tuple[list[list[int]], list[int]]:
+        """The windows of all texts, and where each text's begin."""
+        windows: list[list[int]] = []
+        starts = []
+        plain = [normalize(text) for text in texts]
+        for encoding in self._tokenizer.encode_batch_fast(plain):
+            starts.append(len(windows))
+            for window in split_windows(encoding.ids, self._manifest.window - 2, _OVERLAP):
+                windows.append([self._first, *window, self._last])
+        return windows, starts
+
+    @cached_property
+    def _pool(self) -> ThreadPoolExecutor:
+        return ThreadPoolExecutor(self._threads, "unbarb-score")
+
+    def _share_out(self, texts: Sequence[str]) -> list[Sequence[str]]:
+        """Runs of texts of about equal size, a whole number of them for each thread."""
+        ends = list(accumulate(len(text) + 1 for text in texts))
+        if not ends:
+            return []
+        least, most = _SHARE_CHARACTERS
+        count = min(ends[-1] // least + 1, self._threads * (ends[-1] // most // self._threads + 1))
+        cuts = np.searchsorted(ends, np.linspace(0, ends[-1], count + 1), side="right")
+        return [texts[start:end] for start, end in pairwise(cuts) if start < end]
+
+    def _score(self, texts: Sequence[str]) -> list[list[float]]:
+        manifest = self._manifest
+        windows, starts = self.windows(texts)
+        logits = self._gate(windows).astype(np.float64)
+        doubt = (logits - manifest.gate_opens).max(axis=1) / manifest.gate_ramp
+        say = doubt.clip(0, 1) if self._gated else np.ones(len(windows))
+        asked = np.flatnonzero(say)
+        read = self._reader([windows[row] for row in asked])
+        full = read * manifest.reader_weight + logits[asked] * manifest.gate_weight
+        logits[asked] += say[asked, None] * (full - logits[asked])
+        worst = np.maximum.reduceat(logits + manifest.bias, starts)
+        probabilities: list[list[float]] = (1 / (1 + np.exp(-worst))).tolist()
+        return probabilities

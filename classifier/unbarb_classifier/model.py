@@ -1,0 +1,69 @@
+"""Load a classifier plugin, and hold it to the protocol."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from unbarb_shared.errors import ModelError, UnbarbError
+from unbarb_shared.labels import LABELS, Scores
+from unbarb_shared.plugins import Classifier, installed, load_plugin
+
+_DECIMALS = 4
+_DEFAULT_THRESHOLD = 0.5
+
+
+class Model:
+    """A classifier whose answers are checked, rounded, and null for the labels that it lacks."""
+
+    def __init__(self, plugin: Classifier) -> None:
+        name = getattr(plugin, "name", type(plugin).__name__)
+        if not isinstance(plugin, Classifier):
+            raise ModelError(f"{name} needs labels, version, thresholds and score(texts)")
+        self._plugin = plugin
+        self.labels = tuple(plugin.labels)
+        self.version = f"{name}@{plugin.version}"
+        self.thresholds = {
+            label: float(plugin.thresholds.get(label, _DEFAULT_THRESHOLD)) for label in self.labels
+        }
+        self.english_only = bool(getattr(plugin, "english_only", False))
+
+    def score(self, texts: Sequence[str]) -> list[Scores]:
+        """See `Classifier`. A model that fails or talks nonsense raises ModelError."""
+        if not texts:
+            return []
+        try:
+            answers = list(self._plugin.score(texts))
+        except UnbarbError:
+            raise
+        except Exception as error:
+            # Its message may quote a post, so only the chained exception has it.
+            raise ModelError(f"model {self.version} failed with {type(error).__name__}") from error
+        if len(answers) != len(texts):
+            raise ModelError(f"model {self.version}: {len(answers)} scores for {len(texts)} texts")
+        return [self._checked(answer) for answer in answers]
+
+    def _checked(self, answer: Mapping[str, Any]) -> Scores:
+        scores: Scores = dict.fromkeys(LABELS)
+        for label in self.labels:
+            try:
+                score = float(answer[label])
+            except (LookupError, TypeError, ValueError):
+                raise ModelError(f"model {self.version} gave no score for {label}") from None
+            if not 0 <= score <= 1:
+                raise ModelError(f"model {self.version} gave {score} for {label}, not 0 to 1")
+            scores[label] = round(score, _DECIMALS)
+        return scores
+
+
+def load_model(model: str | Classifier, options: Mapping[str, Any] | None = None) -> Model:
+    """Load a plugin by name, `module:Class` or a model folder, or adopt one that is built."""
+    if not isinstance(model, str):
+        return Model(model)
+    if os.path.isdir(model) and model not in installed("classifier"):
+        model = f"default:{model}"
+    try:
+        return Model(load_plugin("classifier", model, options or {}))
+    except UnbarbError:
+        raise
+    except Exception as error:
+        raise ModelError(f"model '{model}' failed to load: {error}") from error

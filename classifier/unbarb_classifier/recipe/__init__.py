@@ -1,0 +1,1 @@
+"""Builds the default model from a folder of labelled data. Needs the `train` extra."""

@@ -1,0 +1,148 @@
+"""Write the networks as int8 ONNX graphs.
+
+The graphs are built by hand because the stock quantizer picks activation scales at run time,
+from the whole batch, which lets a text's neighbours move its score. Here the scales are fixed
+from a sample. Weights keep to 7 bits, since CPUs without VNNI overflow on the full 8.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+import torch
+from onnx import helper, numpy_helper
+from torch import Tensor, nn
+
+from unbarb_classifier.recipe.network import Gate, Layer, Reader
+from unbarb_classifier.windows import equal_length_batches
+
+_CONTRIB = "com.microsoft"
+_WEIGHT_LIMIT = 64
+
+Ranges = dict[nn.Module, tuple[float, float]]
+
+
+def export_reader(reader: Reader, sample: Sequence[Sequence[int]], path: Path) -> None:
+    """Write `reader`, with scales that fit the token sequences in `sample`."""
+    graph = _Graph(_input_ranges(reader, sample))
+    places = graph.slice(graph.constant(reader.places), 0, graph.length(), axis=0)
+    x = graph.add_and_norm(graph.embed(reader.words), places, reader.norm)
+    for layer in reader.layers:
+        assert isinstance(layer, Layer)
+        attended = graph.attend(x, layer)
+        if layer is reader.layers[-1]:
+            x, attended = graph.slice(x, 0, 1, axis=1), graph.slice(attended, 0, 1, axis=1)
+        x = graph.add_and_norm(graph.linear(attended, layer.mix), x, layer.mix_norm)
+        widened = graph.node("Gelu", graph.linear(x, layer.up), domain=_CONTRIB)
+        x = graph.add_and_norm(graph.linear(widened, layer.down), x, layer.down_norm)
+    graph.save(graph.head(x, reader.head), path)
+
+
+def export_gate(gate: Gate, sample: Sequence[Sequence[int]], path: Path) -> None:
+    """Write `gate`, with scales that fit the token sequences in `sample`."""
+    graph = _Graph(_input_ranges(gate, sample))
+    padding = graph.constant(np.array([0, 0, 0, 0, gate.SPAN - 1, 0]))
+    x = graph.node("Pad", graph.embed(gate.words), padding)
+    shifted = [graph.slice(x, i, i + 1 - gate.SPAN or 2**31, axis=1) for i in range(gate.SPAN)]
+    x = graph.node("Relu", graph.linear(graph.node("Concat", *shifted, axis=2), gate.convolve))
+    pooled = [graph.node(pool, x, axes=[1]) for pool in ("ReduceMax", "ReduceMean")]
+    x = graph.node("Relu", graph.linear(graph.node("Concat", *pooled, axis=2), gate.hidden))
+    graph.save(graph.head(x, gate.head), path)
+
+
+@torch.no_grad()
+def _input_ranges(network: Reader | Gate, sample: Sequence[Sequence[int]]) -> Ranges:
+    """What each linear layer is fed: the extremes of a batch, at the 90th percentile of batches."""
+    seen: dict[nn.Module, list[tuple[float, float]]] = {}
+
+    def note(layer: nn.Module, inputs: tuple[Tensor, ...]) -> None:
+        seen.setdefault(layer, []).append((-inputs[0].min().item(), inputs[0].max().item()))
+
+    linears = [module for module in network.modules() if isinstance(module, nn.Linear)]
+    hooks = [linear.register_forward_pre_hook(note) for linear in linears]
+    for rows in equal_length_batches(sample, 512):
+        network([torch.tensor([sample[row] for row in rows])])
+    for hook in hooks:
+        hook.remove()
+    reach = {layer: np.percentile(extremes, 90, axis=0) for layer, extremes in seen.items()}
+    return {layer: (-max(below, 0.0), above) for layer, (below, above) in reach.items()}
+
+
+class _Graph:
+    """Collects nodes; each method returns the name of its output."""
+
+    def __init__(self, ranges: Ranges) -> None:
+        self._ranges = ranges
+        self._nodes: list[onnx.NodeProto] = []
+        self._constants: list[onnx.TensorProto] = []
+
+    def node(self, operator: str, *inputs: str, **attributes: Any) -> str:
+        output = f"n{len(self._nodes)}"
+        self._nodes.append(helper.make_node(operator, inputs, [output], **attributes))
+        return output
+
+    def constant(self, value: Any) -> str:
+        name = f"c{len(self._constants)}"
+        array = value.detach().numpy() if isinstance(value, Tensor) else np.asarray(value)
+        self._constants.append(numpy_helper.from_array(array, name))
+        return name
+
+    def length(self) -> str:
+        return self.node("Shape", "tokens", start=1)
+
+    def slice(self, x: str, start: int, end: int | str, axis: int) -> str:
+        stop = end if isinstance(end, str) else self.constant([end])
+        return self.node("Slice", x, self.constant([start]), stop, self.constant([axis]))
+
+    def embed(self, words: nn.Embedding) -> str:
+        table, scales = _quantize(words.weight, 127)
+        vectors = self.node("Gather", self.constant(table), "tokens")
+        return self.node(
+            "Mul",
+            self.node("Cast", vectors, to=onnx.TensorProto.FLOAT),
+            self.node("Gather", self.constant(scales[:, None]), "tokens"),
+        )
+
+    def add_and_norm(self, x: str, residual: str, norm: nn.LayerNorm) -> str:
+        gain, shift = self.constant(norm.weight), self.constant(norm.bias)
+        return self.node(
+            "LayerNormalization", self.node("Add", x, residual), gain, shift, epsilon=norm.eps
+        )
+
+    def linear(self, x: str, layer: nn.Linear) -> str:
+        x, scale, zero, weight, weight_scales, bias = self._operands(x, layer)
+        inputs = (x, weight, scale, weight_scales, zero, "", bias)
+        return self.node("MatMulIntegerToFloat", *inputs, domain=_CONTRIB)
+
+    def attend(self, x: str, layer: Layer) -> str:
+        x, scale, zero, weight, weight_scales, bias = self._operands(x, layer.qkv)
+        inputs = (x, weight, bias, scale, weight_scales, "", zero)
+        return self.node("QAttention", *inputs, domain=_CONTRIB, num_heads=layer.heads)
+
+    def head(self, x: str, layer: nn.Linear) -> str:
+        """In floats, but not by MatMul, whose rounding depends on the number of rows."""
+        products = self.node("Mul", x, self.constant(layer.weight))
+        sums = self.node("ReduceSum", products, self.constant([2]), keepdims=0)
+        return self.node("Add", sums, self.constant(layer.bias))
+
+    def save(self, output: str, path: Path) -> None:
+        tokens = helper.make_tensor_value_info("tokens", onnx.TensorProto.INT32, ["rows", "length"])
+        logits = helper.make_tensor_value_info(output, onnx.TensorProto.FLOAT, ["rows", "labels"])
+        graph = helper.make_graph(self._nodes, path.stem, [tokens], [logits], self._constants)
+        opsets = [helper.make_opsetid("", 17), helper.make_opsetid(_CONTRIB, 1)]
+        onnx.save(helper.make_model(graph, opset_imports=opsets, ir_version=9), path)
+
+    def _operands(self, x: str, layer: nn.Linear) -> tuple[str, ...]:
+        low, high = self._ranges[layer]
+        step = (high - low) / 255
+        scale, zero = self.constant(np.float32(step)), self.constant(np.uint8(round(-low / step)))
+        weight, weight_scales = _quantize(layer.weight, _WEIGHT_LIMIT)
+        constants = map(self.constant, (weight.T.contiguous(), weight_scales, layer.bias))
+        return (self.node("QuantizeLinear", x, scale, zero), scale, zero, *constants)
+
+
+def _quantize(rows: Tensor, limit: int) -> tuple[Tensor, Tensor]:
+    scales = rows.detach().abs().amax(dim=1).clamp(min=1e-8) / limit
+    return (rows.detach() / scales[:, None]).round().to(torch.int8), scales

@@ -1,0 +1,68 @@
+"""What one epoch holds: which rows are drawn from each set, and what each weighs."""
+
+import random
+
+import numpy as np
+import pandas as pd
+from tokenizers import Tokenizer
+
+from unbarb_classifier.cascade import end_tokens
+from unbarb_classifier.recipe.contrasts import generate, misspell
+from unbarb_classifier.recipe.corpus import IDENTITY
+from unbarb_classifier.recipe.fit import Examples
+from unbarb_shared.labels import LABELS
+from unbarb_shared.text import normalize
+
+WINDOW = 128
+
+_SHARES = {  # of the hard rows, and of the plainly harmless ones
+    "jigsaw": (1.0, 0.45),
+    "jigsaw_partial": (1.0, 0.1),
+    "davidson": (0.3, 0.6),
+    "hatexplain": (0.6, 0.6),
+    "measuring_hate_speech": (0.6, 0.6),
+    "toxic_spans": (0.5, 0.5),
+    "paradetox": (0.4, 0.4),
+    "plain_tweets": (0.6, 0.15),
+    "plain_reddit": (0.8, 0.3),
+    "contrasts": (0.7, 0.7),
+    "regrouped": (0.6, 0.6),
+}
+_SET_WEIGHTS = {"olid": 1.5, "dynahate": 1.2, "edos": 1.2, "contrasts": 0.7, "regrouped": 0.7}
+_LABEL_WEIGHTS = np.array([1.3, 1.0, 1.0, 1.5, 1.0, 1.5], np.float32)
+_MISSPELLED = 0.12
+_TAIL = 40
+
+
+def draw_epoch(
+    corpus: pd.DataFrame, tokenizer: Tokenizer, seed: int, every_row: bool = False
+) -> Examples:
+    """A fresh sample, with fresh generated text and fresh misspellings."""
+    rows = pd.concat([corpus, generate(corpus, seed)], ignore_index=True)
+    rows = rows[~rows.held_out]
+    easy = (rows.toxic < 0.01) & ~rows.text.map(lambda text: bool(IDENTITY.search(text)))
+    share = [_SHARES.get(name, (1, 1))[e] for name, e in zip(rows.set, easy, strict=True)]
+    drawn = (np.random.default_rng(seed).random(len(rows)) < share) | every_row
+    rows, easy = rows[drawn], easy[drawn]
+    weight = rows.set.map(_SET_WEIGHTS).fillna(1.0)
+    # Harmless rows were thinned, here and in Jigsaw's file; the weight gives part of that back.
+    weight[easy & rows.set.str.match("jigsaw|plain")] = 2.5
+    rng = random.Random(seed)
+    texts = [misspell(text, rng) if rng.random() < _MISSPELLED else text for text in rows.text]
+    return Examples(
+        encode(texts, tokenizer),
+        rows[list(LABELS)].to_numpy(np.float32),
+        np.outer(weight, _LABEL_WEIGHTS).astype(np.float32),
+    )
+
+
+def encode(texts: list[str], tokenizer: Tokenizer) -> list[list[int]]:
+    """One window for each text. A long one keeps its two ends, where most abuse stands."""
+    first, last = end_tokens(tokenizer)
+    windows = []
+    for encoding in tokenizer.encode_batch_fast([normalize(text) for text in texts]):
+        ids = encoding.ids
+        if len(ids) > WINDOW - 2:
+            ids = ids[: WINDOW - 2 - _TAIL] + ids[-_TAIL:]
+        windows.append([first, *ids, last])
+    return windows

@@ -1,0 +1,25 @@
+"""Cut long token sequences into windows, and batch windows by length."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+
+def split_windows(tokens: list[int], size: int, overlap: int) -> list[list[int]]:
+    """Equally long windows that cover `tokens`, each sharing `overlap` or more with the next."""
+    if len(tokens) <= size:
+        return [tokens]
+    count = -(-(len(tokens) - overlap) // (size - overlap))
+    length = -(-(len(tokens) - overlap) // count) + overlap
+    starts = [i * (len(tokens) - length) // (count - 1) for i in range(count)]
+    return [tokens[start : start + length] for start in starts]
+
+
+def equal_length_batches(windows: Sequence[Sequence[int]], tokens: int) -> Iterator[list[int]]:
+    """Indexes of windows that need no padding to run together, about `tokens` at a time."""
+    by_length = defaultdict(list)
+    for index, window in enumerate(windows):
+        by_length[len(window)].append(index)
+    for length, indexes in by_length.items():
+        size = max(1, tokens // length)
+        for start in range(0, len(indexes), size):
+            yield indexes[start : start + size]
