@@ -1,0 +1,151 @@
+"""The rules alone: the first rewrite that they propose, before any model checks it."""
+
+from itertools import pairwise
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from unbarb import Policy
+from unbarb_neutralizer.rewriter import Rewriter
+from unbarb_neutralizer.rulebook import Rulebook
+from unbarb_shared.records import apply_edits
+
+RULEBOOK = Rulebook(Policy())
+
+
+def rewrites(text, **policy):
+    return list(Rewriter(text, RULEBOOK, Policy(**policy)).rewrites())
+
+
+def first(text, **policy):
+    return next((rewrite.output for rewrite in rewrites(text, **policy)), None)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        # Intensifiers go, and the sentence is mended.
+        ("That is a fucking awful idea.", "That is an awful idea."),
+        ("An effing disgrace", "A disgrace"),
+        ("It took a damn hour", "It took an hour"),
+        ("a fucking unique view", "a unique view"),
+        ("He is a fucking FBI agent", "He is an FBI agent"),
+        ("Fucking brilliant work.", "Brilliant work."),
+        ("It was **fucking** cold", "It was cold"),
+        ("What the hell is this?", "What is this?"),
+        ("I'm tired as fuck.", "I'm tired."),
+        ("one big-ass candle", "one big candle"),
+        ("You scared the shit out of me", "You scared me"),
+        # Name-calling goes with its comma.
+        ("Read the docs, you stupid fucking moron.", "Read the docs."),
+        ("Idiot, the file is right there.", "The file is right there."),
+        ("Listen, asshole, it works.", "Listen, it works."),
+        ("It works. Dumbass. Try again.", "It works. Try again."),
+        ("Try again\nyou idiot\nand tell me", "Try again\n\nand tell me"),
+        # Idioms are mapped whole, in the same form.
+        ("She doesn't give a shit.", "She doesn't care."),
+        ("Nobody gave a flying fuck", "Nobody cared"),
+        ("They fucked up the launch", "They messed up the launch"),
+        ("Stop fucking with my settings", "Stop messing with my settings"),
+        ("You don't know shit about it", "You don't know anything about it"),
+        ("It's a pain in the ass", "It's a pain in the neck"),
+        ("That really pisses me off", "That really annoys me"),
+        ("HOLY SHIT THAT WAS CLOSE", "WOW THAT WAS CLOSE"),
+        # One word, many jobs.
+        ("The food was shit.", "The food was terrible."),
+        ("It was a shit game", "It was a terrible game"),
+        ("Pack your shit", "Pack your stuff"),
+        ("He's not an asshole.", "He's not rude."),
+        ("These idiots voted twice", "These people voted twice"),
+        ("That idiot's car is red", "That person's car is red"),
+        ("That is bull shit", "That is nonsense"),
+        # Disguises are seen through, and everything else stays as it was.
+        ("f u c k this queue", "forget this queue"),
+        ("this is sh!t!", "this is terrible!"),
+        ("what a ｆｕｃｋｉｎｇ mess", "what a mess"),
+        ("Nice 😀 &amp; so f*cking fast", "Nice 😀 &amp; so fast"),
+        ("@shit_head the damn link is http://x.co/shit", "@shit_head the link is http://x.co/shit"),
+        ("Run `rm shit` in the damn shell", "Run `rm shit` in the shell"),
+        ("Ask Dick about the damn key", "Ask Dick about the key"),
+        ("Great game #fuckyeah #win", "Great game #win"),
+    ],
+)
+def test_rewrite(text, expected):
+    assert first(text) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Shital sent the notes",
+        "The assessment is due Friday",
+        "The duck sat on the dock",
+        "Kung-Fu class at six",
+        "Scunthorpe won at Cockermouth",
+        "Ms FUKUHARA will call",
+        "I am gay and proud",
+        "A pussy cat chased the blue tits",
+        "She graduated summa cum laude",
+    ],
+)
+def test_innocent_text_has_no_rewrite(text):
+    assert first(text) is None
+
+
+@pytest.mark.parametrize("text", ["idiot", "idiot ", "Fuck you!", "@sam you dumbass lol"])
+def test_nothing_but_abuse_has_no_substitute(text):
+    assert first(text) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "masked"),
+    [
+        ("idiot", "*****"),
+        ("idiot ", "***** "),
+        ("you dumbass", "you *******"),
+        ("what a xbitch", "what a ******"),
+        ("shitshitshit", "************"),
+        ("Who gives a shit?", "Who gives a ****?"),
+    ],
+)
+def test_mask_hides_the_rude_words_alone(text, masked):
+    assert first(text, mode="mask") == masked
+
+
+def test_a_partial_mask_hides_one_letter():
+    assert first("shit", mode="mask", mask="partial") == "sh*t"
+
+
+def test_remove_drops_the_rude_words_and_mends_the_gaps():
+    assert first("What a shitty idea, moron.", mode="remove") == "What an idea."
+
+
+def test_a_word_that_no_rule_lists_is_dropped_where_the_sentence_allows():
+    assert first("Read the manual, you absolute wazzock.") == "Read the manual."
+    assert first("You are a wazzock.") is None
+
+
+WORDS = (
+    "a an the you is are not so fucking shit idiot damn ass bitch stupid piece of up off give "
+    "Holy FUCK sh!t shitshit dumb apple hour #shit @sam `shit` 's &amp; ½ 😀 wazzock ugly"
+).split()
+GAPS = [" ", " ", " ", "", ", ", ". ", "! ", "\n", "-", " (", ") ", '"', "*", "  ", "\u200b"]
+POSTS = st.lists(st.tuples(st.sampled_from(WORDS), st.sampled_from(GAPS)), max_size=12).map(
+    lambda pairs: "".join(word + gap for word, gap in pairs)
+)
+
+
+@given(POSTS, st.sampled_from(["substitute", "mask", "remove"]))
+def test_edits_are_ordered_apart_and_reproduce_the_output(text, mode):
+    for edits, output, _ in rewrites(text, mode=mode):
+        assert all(0 <= edit.start < edit.end <= len(text) for edit in edits)
+        assert all(a.end <= b.start for a, b in pairwise(edits))
+        assert apply_edits(text, edits) == output
+
+
+@given(POSTS)
+def test_spans_are_ordered_and_inside_the_text(text):
+    bounds = [bound for span in Rewriter(text, RULEBOOK, Policy()).spans() for bound in span]
+    assert bounds == sorted(bounds)
+    assert all(0 <= bound <= len(text) for bound in bounds)
