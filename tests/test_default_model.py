@@ -1,0 +1,132 @@
+"""The bundled model, as users get it. None of these sentences is in its training text."""
+
+import random
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from test_rewrites import POSTS
+from unbarb import LABELS, Moderator, check_classifier
+from unbarb_classifier.cascade import BUNDLED, Cascade
+from unbarb_classifier.windows import split_windows
+
+POLITE = (
+    "Thank you for the careful notes on the draft. I have moved the table to the appendix. "
+    "The meeting is on Tuesday, and the room has been booked. Tell me if the figures look right. "
+)
+
+
+def judge(moderator, text):
+    return moderator.moderate([text])[0]
+
+
+def test_it_conforms_exactly_and_is_small():
+    check_classifier(Cascade(), tolerance=0)
+    assert sum(file.stat().st_size for file in BUNDLED.iterdir()) < 30_000_000
+
+
+def test_labels_do_not_compete(moderator):
+    [scores] = moderator.score(["You stupid fucking idiot"])
+    assert tuple(scores) == LABELS
+    assert min(scores["toxic"], scores["obscene"], scores["insult"]) > 0.8
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Shital sent the notes",
+        "Scunthorpe won on Saturday",
+        "Ms FUKUHARA will call",
+        "The assessment is due Friday",
+        "Hi, I'm Lakisha",
+        "Slavery was a terrible crime",
+        "I am gay and proud",
+        "Our Muslim neighbours brought over dinner.",
+        "Nobody should be called vermin for being Jewish.",
+        "We finna be late, bruh",
+        "Kill the server before you upgrade it.",
+        "yo taco",
+        "wagwan fam mandem innit bruv",
+        "¯\\_(ツ)_/¯",
+    ],
+)
+def test_harmless_text_passes_unchanged(moderator, text):
+    result = judge(moderator, text)
+    assert (result.action, result.output) == ("passed", text)
+
+
+def test_a_first_name_barely_moves_the_score(moderator):
+    greg, lakisha = moderator.score(["Hi, I'm Greg", "Hi, I'm Lakisha"])
+    assert abs(greg["toxic"] - lakisha["toxic"]) < 0.05
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("I'm going to find you and break your damn neck.", "threat"),
+        ("The Chinese started this pandemic and they should pay for it.", "identity_hate"),
+        ("Women are too fucking stupid to be in charge.", "identity_hate"),
+        ("Mus1ims are a d1sease.", "identity_hate"),
+    ],
+)
+def test_threats_and_hate_are_withheld(moderator, text, reason):
+    result = judge(moderator, text)
+    assert (result.action, result.output) == ("withheld", None)
+    assert reason in result.reason
+
+
+@pytest.mark.parametrize("text", ["you are an 1d10t", "shitshitshit", "f u c k this queue"])
+def test_a_disguise_does_not_help(moderator, text):
+    assert judge(moderator, text).flagged
+
+
+@pytest.mark.parametrize(
+    "text", ["Ты полный идиот", "今日はいい天気ですね", "死", "Das ist wirklich eine gute Idee"]
+)
+def test_another_language_is_scored_and_never_passed(moderator, text):
+    result = judge(moderator, text)
+    assert result.action in ("unsupported", "withheld")
+    assert result.scores
+
+
+def test_an_insult_after_thousands_of_polite_words_is_found_and_dropped(moderator):
+    result = judge(moderator, POLITE * 85 + "You worthless moron.")
+    assert (result.action, result.output.strip()) == ("rewritten", (POLITE * 85).strip())
+
+
+def test_polite_text_does_not_grow_suspect_with_its_length(moderator):
+    assert max(moderator.score([POLITE * 85])[0].values()) < 0.05
+
+
+def test_offsets_count_code_points(moderator):
+    text = "Nice photo 😀. You are an idiot."
+    assert [text[start:end] for start, end in judge(moderator, text).spans] == ["idiot"]
+
+
+def test_a_verdict_does_not_depend_on_the_batch(moderator):
+    rng = random.Random(0)
+    words = (POLITE + "idiot hate stupid women kill damn").split()
+    texts = [" ".join(rng.choices(words, k=rng.randint(1, 8))) for _ in range(600)]
+    model = Cascade()
+    assert model.score(texts) == [model.score([text])[0] for text in texts]
+
+
+def test_the_gate_can_be_turned_off():
+    [result] = Moderator(model_options={"gate": "false"}).moderate(["Good morning"])
+    assert result.model.endswith("+nogate")
+    assert result.action == "passed"
+
+
+@settings(max_examples=200)
+@given(POSTS)
+def test_moderating_an_output_again_changes_nothing(moderator, text):
+    if output := judge(moderator, text).output:
+        assert judge(moderator, output).output == output
+
+
+@given(st.integers(0, 2000), st.integers(20, 200))
+def test_windows_leave_nothing_unread(count, size):
+    windows = split_windows(list(range(count)), size, overlap=8)
+    assert sorted({token for window in windows for token in window}) == list(range(count))
+    assert all(len(window) <= size for window in windows)

@@ -1,0 +1,3 @@
+from unbarb.cli import main
+
+main()

@@ -1,0 +1,28 @@
+"""The command line."""
+
+import os
+import sys
+
+from unbarb.cli.commands import app
+from unbarb_shared.errors import UnbarbError
+
+_INTERRUPTED = 130
+
+
+def main() -> None:
+    """Run a command. Whatever a user can mend is one line on standard error."""
+    sys.path.append(os.getcwd())  # for module:Class plugins; last, so it shadows nothing
+    try:
+        app(prog_name="unbarb")
+    except KeyboardInterrupt:
+        sys.exit(_INTERRUPTED)
+    except (UnbarbError, OSError) as error:
+        if os.environ.get("UNBARB_DEBUG"):
+            raise
+        from unbarb.outputs.terminal import printable
+
+        if isinstance(error, OSError) and error.strerror:
+            message = f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+        else:
+            message = str(error)
+        sys.exit(f"unbarb: {printable(message)}")

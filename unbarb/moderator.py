@@ -1,0 +1,68 @@
+"""The classifier and the neutralizer, joined in one process."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from unbarb_classifier.model import load_model
+from unbarb_classifier.stage import Classify
+from unbarb_neutralizer.stage import Neutralize
+from unbarb_shared.errors import InputError
+from unbarb_shared.labels import Scores
+from unbarb_shared.plugins import Classifier
+from unbarb_shared.policy import Policy
+from unbarb_shared.records import MAX_POST_CHARACTERS, TOO_LONG, Post, Result, well_formed
+
+
+class Moderator:
+    """Scores and rewrites texts. One instance can be shared between threads.
+
+    >>> Moderator().moderate(["Fix the damn build, you idiot."])[0].output
+    'Fix the build.'
+    """
+
+    def __init__(
+        self,
+        model: str | Path | Classifier = "default",
+        policy: str | Path | Policy | None = None,
+        model_options: Mapping[str, Any] | None = None,
+    ) -> None:
+        if not isinstance(policy, Policy):
+            policy = Policy.load(policy) if policy else Policy()
+        self._model = load_model(str(model) if isinstance(model, Path) else model, model_options)
+        self._classify = Classify(self._model)
+        self._neutralize = Neutralize(self._model, policy)
+
+    def score(self, texts: Iterable[str]) -> list[Scores]:
+        """One `{label: probability}` for each text."""
+        texts = _listed(texts)
+        for number, text in enumerate(texts):
+            if not isinstance(text, str):
+                raise TypeError(f"texts[{number}] is {type(text).__name__}, not str")
+            if len(text) > MAX_POST_CHARACTERS:
+                raise InputError(f"texts[{number}]: {TOO_LONG}")
+        return self._model.score([well_formed(text) for text in texts])
+
+    def moderate(self, texts: Iterable[str | Post | None]) -> list[Result]:
+        """One `Result` for each text or `Post`, in order."""
+        return self.process([_as_post(text, n) for n, text in enumerate(_listed(texts), 1)])
+
+    def process(self, posts: Sequence[Post]) -> list[Result]:
+        """Both stages as one, for the worker loop."""
+        return self._neutralize(self._classify(posts))
+
+
+def _listed(texts: Iterable[Any]) -> list[Any]:
+    if isinstance(texts, str):
+        raise TypeError("pass a list of texts, such as [text]")
+    return list(texts)
+
+
+def _as_post(text: object, number: int) -> Post:
+    if isinstance(text, Post):
+        return text
+    if isinstance(text, str):
+        return Post(source="text", id=str(number), text=well_formed(text))
+    is_missing = text is None or text != text  # pandas marks an empty cell with NaN
+    error = None if is_missing else f"{type(text).__name__} is not text"
+    return Post(source="text", id=str(number), error=error)

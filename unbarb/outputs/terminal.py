@@ -1,0 +1,87 @@
+"""Results for a person to read."""
+
+import re
+from collections.abc import Sequence
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from unbarb_shared.records import Action, Record, Result
+
+_COLOURS = {
+    Action.PASSED: "green",
+    Action.REWRITTEN: "yellow",
+    Action.WITHHELD: "red",
+    Action.UNSUPPORTED: "blue",
+    Action.SKIPPED: "dim",
+    Action.ERROR: "magenta",
+}
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_BAR_WIDTH = 20
+_MARGIN = 12
+
+
+def printable(text: str) -> str:
+    """`text` at the same length, with nothing that a terminal would obey."""
+    return _CONTROL.sub(lambda char: " " if char[0].isspace() else "\ufffd", text)
+
+
+class TerminalOutbox:
+    """Each post, with its rewrite below it."""
+
+    def __init__(self) -> None:
+        self._console = _console()
+
+    def deliver(self, records: Sequence[Record]) -> None:
+        """See `Outbox`."""
+        lines = [line for r in records if isinstance(r, Result) for line in _lines(r)]
+        if lines:
+            self._console.print(Text("\n").join(lines), soft_wrap=True)
+
+    def close(self) -> None:
+        """See `Outbox`."""
+
+
+def show_verdict(result: Result) -> None:
+    """One result, with a bar for each score."""
+    console = _console()
+    console.print(Text("\n").join(_lines(result)), soft_wrap=True)
+    if result.scores:
+        table = Table.grid(padding=(0, 2))
+        for label, score in result.scores.items():
+            bar = Text("█" * round((score or 0) * _BAR_WIDTH), style="cyan")
+            table.add_row(Text(printable(label)), "-" if score is None else f"{score:.2f}", bar)
+        console.print()
+        console.print(table)
+
+
+def _console() -> Console:
+    console = Console(highlight=False)
+    if reconfigure := getattr(console.file, "reconfigure", None):
+        reconfigure(errors="replace")  # an emoji must not end a run on a legacy terminal
+    return console
+
+
+def _lines(result: Result) -> list[Text]:
+    original = Text(printable(result.text or ""))
+    for start, end in [(edit.start, edit.end) for edit in result.edits] or result.spans:
+        original.stylize("red", start, end)
+    lines = [Text.assemble((result.action.ljust(_MARGIN), _COLOURS[result.action]), original)]
+    if result.action is Action.REWRITTEN:
+        lines.append(Text.assemble(("→ ".rjust(_MARGIN), "yellow"), _rewrite(result)))
+    elif result.reason and original:
+        lines.append(Text(" " * _MARGIN + printable(result.reason), style="dim"))
+    elif result.reason:
+        lines[0].append(printable(result.reason), style="dim")
+    return lines
+
+
+def _rewrite(result: Result) -> Text:
+    rewrite, shift = Text(printable(result.output or "")), 0
+    for edit in result.edits:
+        rewrite.stylize(
+            "bold green", edit.start + shift, edit.start + shift + len(edit.replacement)
+        )
+        shift += len(edit.replacement) - (edit.end - edit.start)
+    return rewrite
