@@ -17,7 +17,7 @@ from unbarb_shared.text.vocabulary import charged, is_common
 
 _MOST_GUESSES = 2
 _SUSPECT_BLAME = 0.25
-_SPAN_BLAME = 0.4
+_SPAN_BLAME = 0.5
 _RARE_WORD_BLAME = 0.3
 _HOLE = re.compile(
     r"\b(?:a|an|the|my|your|our|their|of|such|very|and|or|but)\s*(?:[.,!?]|$)", re.IGNORECASE

@@ -1,0 +1,123 @@
+"""The neutralizer's quality and speed.
+
+A rewrite is usable when it is shown, clean (toxic-bert's `toxic` under 0.5), faithful (cosine of
+0.6 or more between all-MiniLM-L6-v2 embeddings) and fluent (no `**`, and distilgpt2's mean loss
+at most 0.3 above the source's).
+"""
+
+import re
+
+import numpy as np
+import pandas as pd
+import torch
+from better_profanity import profanity
+from common import REFERENCE, feed, parser, print_table, rate
+from transformers import AutoModel, AutoModelForCausalLM, AutoTokenizer
+
+from unbarb import Moderator, Policy
+from unbarb_neutralizer.rewriter import Rewriter
+from unbarb_neutralizer.rulebook import Rulebook
+
+
+@torch.no_grad()
+def in_batches(name, architecture, texts, measure):
+    """`measure(model, inputs)` for each text, run in order of length."""
+    tokenizer, model = AutoTokenizer.from_pretrained(name), architecture.from_pretrained(name)
+    tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
+    order = np.argsort([len(text) for text in texts])
+    batches = np.array_split(order, len(texts) // 32 + 1)
+    inputs = (tokenizer([texts[i] for i in b], return_tensors="pt", padding=True) for b in batches)
+    return torch.cat([measure(model, batch) for batch in inputs]).numpy()[np.argsort(order)]
+
+
+def embeddings(texts):
+    """Unit vectors, by mean pooling."""
+
+    def pooled(model, inputs):
+        summed = (model(**inputs).last_hidden_state * inputs.attention_mask[..., None]).sum(1)
+        return torch.nn.functional.normalize(summed)
+
+    return in_batches("sentence-transformers/all-MiniLM-L6-v2", AutoModel, texts, pooled)
+
+
+def losses(texts):
+    """The mean loss a token of each text: lower-cased, tidied, and ending in one full stop."""
+
+    def mean_loss(model, inputs):
+        logits, mask = model(**inputs).logits[:, :-1], inputs.attention_mask[:, 1:]
+        each = torch.nn.functional.cross_entropy(
+            logits.flatten(0, 1), inputs.input_ids[:, 1:].flatten(), reduction="none"
+        )
+        return (each.view_as(mask) * mask).sum(1) / mask.sum(1)
+
+    tidy = [re.sub(r"\s+([.,!?;:'])", r"\1", t.lower()).strip(" .!?") + "." for t in texts]
+    tidy = ["<|endoftext|>" + text for text in tidy]
+    return in_batches("distilbert/distilgpt2", AutoModelForCausalLM, tidy, mean_loss)
+
+
+def judge(sources, outputs):
+    """For each pair, whether it is shown, clean, faithful, fluent and usable."""
+    shown = np.array([output is not None for output in outputs])
+    outputs = [output or source for source, output in zip(sources, outputs, strict=True)]
+    toxic = np.array([scores["toxic"] for scores in Moderator(f"hf:{REFERENCE}").score(outputs)])
+    unmasked = np.array(["**" not in output for output in outputs])
+    verdicts = pd.DataFrame(
+        {
+            "shown": shown,
+            "clean": shown & (toxic < 0.5),
+            "faithful": shown & ((embeddings(sources) * embeddings(outputs)).sum(1) >= 0.6),
+            "fluent": shown & unmasked & (losses(outputs) <= losses(sources) + 0.3),
+        }
+    )
+    return verdicts.assign(usable=verdicts.all(axis=1))
+
+
+def span_f1(found, gold):
+    """The character F1 of one text, as SemEval-2021 task 5 scores it."""
+    found, gold = ({i for start, end in spans for i in range(start, end)} for spans in (found, gold))
+    return 2 * len(found & gold) / (len(found) + len(gold)) if found or gold else 1.0
+
+
+def main():
+    """Print the tables."""
+    options = parser(__doc__).parse_args()
+    moderator = Moderator()
+
+    def test(name):
+        return pd.read_parquet(options.data / "test" / f"{name}.parquet")
+
+    pairs = test("paradetox")
+    sources = list(pairs.text)
+    systems = {
+        "unbarb": [result.output for result in moderator.moderate(sources)],
+        "better_profanity": [profanity.censor(text) for text in sources],
+        "The data set's human rewrites": [references[0] for references in pairs.references],
+    }
+    shares = {name: judge(sources, outputs).mean() for name, outputs in systems.items()}
+    rows = [(name, *(f"{share:.1%}" for share in row)) for name, row in shares.items()]
+    print_table(("ParaDetox", *shares["unbarb"].index), rows)
+
+    hate = test("dynahate").query("hate == 1").text
+    actions = pd.Series([result.action for result in moderator.moderate(hate)])
+    shares = actions.value_counts(normalize=True).items()
+    print_table(("Hateful statements", "Share"), [(a, f"{share:.1%}") for a, share in shares])
+
+    comments = test("toxic_spans")
+    found = [result.spans for result in moderator.moderate(comments.text)]
+    print(f"Toxic spans, character F1: {np.mean(list(map(span_f1, found, comments.spans))):.3f}\n")
+
+    flagged = [result.text for result in moderator.moderate(feed(options.data)) if result.flagged]
+    policy = Policy()
+    rulebook = Rulebook(policy)
+
+    def rewrite(texts):
+        return [next(Rewriter(text, rulebook, policy).rewrites(), None) for text in texts]
+
+    ours = rate(rewrite, flagged)
+    theirs = rate(lambda texts: list(map(profanity.censor, texts)), flagged[:500])
+    print(f"Matching and editing: {ours:,.0f} flagged posts a second, {ours / theirs:.0f} times")
+    print(f"better_profanity's {theirs:.0f}.")
+
+
+if __name__ == "__main__":
+    main()
