@@ -1,51 +1,132 @@
-"""Read the user's inputs, one after another."""
+"""Read the user's inputs: files one after another, and live sources side by side."""
 
+import glob
+import logging
 import os
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
 
+from unbarb_extractor.files import is_readable_name
+from unbarb_extractor.filters import post_filter
 from unbarb_shared.errors import ConfigError, InputError
 from unbarb_shared.plugins import Source, load_plugin
 from unbarb_shared.records import Post
 from unbarb_shared.settings import Settings
 
+logger = logging.getLogger(__name__)
+
 _FILE_SETTINGS = {"format", "encoding", "text_column", "id_column"}
 
 
+class Input(NamedTuple):
+    """One file or source. `size` weighs it in the progress."""
+
+    name: str
+    source: Source
+    size: int
+
+    @property
+    def live(self) -> bool:
+        return bool(getattr(self.source, "live", False))
+
+
 class Extractor:
-    """The posts of several inputs. Each is a file, `-`, or a source plugin."""
+    """The posts of several inputs. Each is a file, a folder, a glob, `-`, or a source plugin."""
 
     def __init__(self, inputs: Sequence[str], settings: Settings) -> None:
-        self._sources = [_open_source(name, settings) for name in inputs]
-        self._weights = [os.path.getsize(n) + 1 if os.path.isfile(n) else 1 for n in inputs]
-        self._source_name = settings.source
-        self._current = 0
+        names = [name for given in inputs for name in _expand(given)]
+        self.inputs = [_open(name, settings) for name in names]
+        self._settings = settings
+        self._keeps = post_filter(settings)
+        self._bytes_done = 0
+        self._current: Input | None = None
 
-    def __iter__(self) -> Iterator[Post]:
-        for self._current, source in enumerate(self._sources):  # noqa: B020
-            for post in source.read(None):
-                if not isinstance(post, Post):
-                    raise ConfigError(f"source {type(source).__name__} must yield unbarb.Post")
-                if self._source_name:
-                    post.source = self._source_name
-                yield post
+    def streams(self, cursors: Mapping[int, str]) -> list[Iterator[Post]]:
+        """Iterators to read at the same time, each from the cursor saved for its input's number."""
+        live = [number for number, input in enumerate(self.inputs) if input.live]
+        return [self._in_turn(cursors), *(self._read(n, cursors.get(n)) for n in live)]
+
+    @staticmethod
+    def cursors(posts: Sequence[Post]) -> dict[int, str]:
+        """Where to go on from once `posts` are delivered."""
+        tagged = (post.cursor.partition(" ") for post in posts if post.cursor)
+        return {int(number): cursor for number, _, cursor in tagged}
 
     def progress(self) -> float | None:
         """The share of the input read so far, where that can be known."""
-        share = getattr(self._sources[self._current], "progress", lambda: None)()
-        if share is None:
+        current = self._current
+        if current is None or any(input.live for input in self.inputs):
             return None
-        done = sum(self._weights[: self._current]) + share * self._weights[self._current]
-        return float(done / sum(self._weights))
+        share: float | None = getattr(current.source, "progress", lambda: None)()
+        total = sum(input.size for input in self.inputs)
+        return None if share is None else (self._bytes_done + share * current.size) / total
+
+    def _in_turn(self, cursors: Mapping[int, str]) -> Iterator[Post]:
+        finite = [number for number, input in enumerate(self.inputs) if not input.live]
+        reached = max((number for number in finite if number in cursors), default=0)
+        for number in finite:
+            self._bytes_done += self._current.size if self._current else 0
+            self._current = self.inputs[number]
+            if number >= reached:
+                yield from self._paced(self._read(number, cursors.get(number)))
+
+    def _read(self, number: int, cursor: str | None) -> Iterator[Post]:
+        name, source, _ = self.inputs[number]
+        keeps, source_name = self._keeps, self._settings.source
+        read = kept = 0
+        for read, post in enumerate(source.read(cursor), 1):  # noqa: B007
+            if not isinstance(post, Post):
+                raise ConfigError(f"source '{name}' must yield unbarb.Post records")
+            if keeps is None or keeps(post):
+                kept += 1
+                if source_name:
+                    post.source = source_name
+                if post.cursor:
+                    post.cursor = f"{number} {post.cursor}"
+                yield post
+        if keeps:
+            logger.info("%s: the filters kept %s of %s posts", name, f"{kept:,}", f"{read:,}")
+
+    def _paced(self, posts: Iterator[Post]) -> Iterator[Post]:
+        """Keep the gaps between creation times, divided by the `pace` option."""
+        pace, origin = self._settings.pace, None
+        for post in posts:
+            if pace and post.created_at:
+                recorded = post.created_at.timestamp() / pace
+                origin = time.monotonic() - recorded if origin is None else origin
+                time.sleep(max(0.0, origin + recorded - time.monotonic()))
+            yield post
 
 
-def _open_source(name: str, settings: Settings) -> Source:
+def _expand(given: str) -> list[str]:
+    if os.path.isdir(given):
+        inside = (path.relative_to(given) for path in Path(given).rglob("*") if path.is_file())
+        found = [os.path.join(given, path) for path in inside if is_readable_name(path)]
+    elif given == "-" or os.path.exists(given) or _is_plugin(given):
+        return [given]
+    else:
+        found = list(filter(os.path.isfile, glob.glob(given, recursive=True)))
+    if not found:
+        problem = "no readable file in this folder" if os.path.isdir(given) else "no such file"
+        raise InputError(f"{given}: {problem}")
+    return sorted(found)
+
+
+def _is_plugin(name: str) -> bool:
+    return ":" in name and name[1:3] not in (":\\", ":/")  # not a Windows drive
+
+
+def _open(name: str, settings: Settings) -> Input:
     if name == "-" or os.path.exists(name):
         options = settings.model_dump(include=_FILE_SETTINGS, exclude_none=True)
-        source = load_plugin("source", f"file:{name}", options)
-    elif ":" in name[2:] or name.startswith("x:"):  # not a Windows drive
-        source = load_plugin("source", name, settings.source_options)
-    else:
-        raise InputError(f"{name}: no such file")
+        size = os.path.getsize(name) if name != "-" else 0
+        return Input(name, load_plugin("source", f"file:{name}", options), size + 1)
+    options = dict(settings.source_options)
+    if settings.budget and name.startswith("x:"):
+        options["budget"] = settings.budget
+    source = load_plugin("source", name, options)
     if not isinstance(source, Source):
         raise ConfigError(f"source '{name}' has no read(cursor) method")
-    return source
+    return Input(name, source, 1)

@@ -9,7 +9,8 @@ from unbarb_shared import wire
 from unbarb_shared.transports.pipe import bounded_lines
 
 _BETWEEN_ROWS = re.compile(r"[\s,\]]*")
-_OPENING = re.compile(r'\s*(?:\{\s*"[^"]*"\s*:\s*(?=\[\s*\{))?\[')
+ARCHIVE_OPENING = re.compile(r"window\.YTD\.\w+\.part\d+\s*=")
+_OPENING = re.compile(rf'(?:{ARCHIVE_OPENING.pattern})?\s*(?:\{{\s*"[^"]*"\s*:\s*(?=\[\s*\{{))?\[')
 _FIRST_KEY = re.compile(r'\{\s*("[^"\n]{0,200}")')
 _ANOTHER_LIST = re.compile(r"\[\s*\{")
 _READ_AHEAD = 1 << 16

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from unbarb_extractor.files.columns import ColumnFinder, simplify
 from unbarb_extractor.files.rows import Row
+from unbarb_extractor.platforms import recorded_posts
 from unbarb_shared import wire
 from unbarb_shared.records import MAX_POST_CHARACTERS, TOO_LONG, Post
 
@@ -19,6 +20,8 @@ _CONTEXT = {
     "subreddit": "community",
     "parentid": "parent_id",
     "createdat": "created_at",
+    "timestamp": "created_at",
+    "date": "created_at",
 }
 _ROWS_TO_FIND_COLUMNS = 100
 
@@ -30,7 +33,7 @@ class _Layout(NamedTuple):
 
 
 class PostMaker:
-    """Makes exactly one post of each row, however broken."""
+    """Makes one post of each row, however broken; a page of a recording gives several."""
 
     def __init__(self, source: str, columns: ColumnFinder, unit: str) -> None:
         self._source = source
@@ -41,22 +44,28 @@ class PostMaker:
 
     def posts(self, rows: Iterator[Row]) -> Iterator[Post]:
         """Raises ValueError if none of the first rows has a text: that is the file's fault."""
+        numbered = enumerate(chain(self._find_columns(rows), rows), 1)
+        posts = (post for number, row in numbered for post in self._posts(row, number))
+        for count, post in enumerate(posts, 1):
+            post.cursor = str(count)
+            yield post
+
+    def _find_columns(self, rows: Iterator[Row]) -> list[Row]:
+        """Read up to the first row that has a text, and return the rows read."""
         seen: list[Row] = []
         problems = []
         for row in islice(rows, _ROWS_TO_FIND_COLUMNS):
             seen.append(row)
             try:
-                self._first = self._layout(tuple(row.fields)) if row.fields else None
+                if row.fields and self._known_form(dict(row.fields), "") is None:
+                    self._first = self._layout(tuple(row.fields))
+                if row.fields:
+                    return seen
             except ValueError as problem:
                 problems.append(problem)
-            if self._first:
-                break
-        if problems and not self._first:
+        if problems:
             raise problems[0]
-        for number, row in enumerate(chain(seen, rows), 1):
-            post = self._post(row, number)
-            post.cursor = str(number)
-            yield post
+        return seen
 
     def _find_layout(self, names: tuple[str, ...]) -> _Layout:
         first = self._first
@@ -68,27 +77,35 @@ class PostMaker:
         context = {name: _CONTEXT[simplify(name)] for name in names if simplify(name) in _CONTEXT}
         return _Layout(text, id_name, context)
 
-    def _post(self, row: Row, number: int) -> Post:
+    def _posts(self, row: Row, number: int) -> list[Post]:
         # A bare row number could be mistaken for another row's id.
         id_name = self._first.id if self._first else None
         stand_in = f"row-{number}" if id_name else str(number)
         try:
             if row.error:
                 raise ValueError(row.error)
-            return self._read(row.fields, stand_in)
+            known = self._known_form(row.fields, stand_in)
+            return [self._read(row.fields, stand_in)] if known is None else known
         except ValueError as problem:
             meta = {name: value for name, value in row.fields.items() if not _is_huge(value)}
-            return Post(
+            broken = Post(
                 source=self._source,
                 id=_as_text(meta.pop(id_name or "", None)).strip() or stand_in,
                 meta=meta,
                 error=f"{self._unit} {row.line}: {problem}",
             )
+            return [broken]
+
+    def _known_form(self, fields: dict[str, Any], stand_in: str) -> list[Post] | None:
+        """Our own records and the platforms' need no columns found."""
+        if self._columns.text_column:
+            return None
+        is_ours = type(fields.get("schema_version")) is int and {"source", "op"} <= fields.keys()
+        if is_ours or _is_bare_deletion(fields):
+            return [wire.restore(Post, fields, source=self._source, id=stand_in)]
+        return recorded_posts(fields)
 
     def _read(self, fields: dict[str, Any], stand_in: str) -> Post:
-        is_ours = type(fields.get("schema_version")) is int and {"source", "op"} <= fields.keys()
-        if (is_ours and not self._columns.text_column) or _is_bare_deletion(fields):
-            return wire.restore(Post, fields, source=self._source, id=stand_in)
         layout = self._layout(tuple(fields))
         meta = dict(fields)
         text = meta.pop(layout.text)

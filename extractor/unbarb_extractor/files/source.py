@@ -12,10 +12,11 @@ from typing import IO
 
 from unbarb_extractor.files import parquet_rows, streams
 from unbarb_extractor.files.columns import ColumnFinder
-from unbarb_extractor.files.json_rows import read_json, read_json_lines
+from unbarb_extractor.files.json_rows import ARCHIVE_OPENING, read_json, read_json_lines
 from unbarb_extractor.files.posts import PostMaker
 from unbarb_extractor.files.rows import UNDECODABLE, Row, undecodable
 from unbarb_extractor.files.table_rows import find_header, likely_names, read_table
+from unbarb_extractor.files.x_archive import with_long_texts
 from unbarb_shared.errors import ConfigError, InputError
 from unbarb_shared.records import Post, well_formed
 from unbarb_shared.settings import InputFormat
@@ -31,8 +32,19 @@ _FORMATS = {
 }
 _COMPRESSED = re.compile(r"\.(?:gz|zst|zstd|bz2|xz)$", re.IGNORECASE)
 _LOOKS_LIKE_JSON = re.compile(r'\s*(?:\[\s*(?:\{\s*"|"|\]\s*$|$)|\{\s*(?:"|$))')
-_SPANS_LINES = re.compile(r'\s*(?:\[|\{[ \t]*\n\s*"|\{\s*"[^"]*"\s*:\s*\[\s*\{(?!.*\n\s*\{))')
+_SPANS_LINES = re.compile(
+    r'\s*(?:\[|\{[ \t]*\n\s*"|\{\s*"(?!data")[^"]*"\s*:\s*\[\s*\{(?!.*\n\s*\{))'
+)
+_ARCHIVE_NAME = re.compile(r"tweets?(?:-part\d+)?\.js")
 _NOT_TEXT = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"%PDF-", b"\x89PNG", b"SQLite format")
+
+
+def is_readable_name(path: Path) -> bool:
+    """Whether a file found in a folder is one to read, judged by its path within the folder."""
+    name = path.name.lower()
+    known = _COMPRESSED.search(name) or path.suffix.lower() in (*_FORMATS, ".txt")
+    hidden = any(part.startswith((".", "_")) for part in path.parts)
+    return bool(known or _ARCHIVE_NAME.fullmatch(name)) and not hidden
 
 
 class FileSource:
@@ -49,8 +61,6 @@ class FileSource:
     ) -> None:
         self._path = None if str(path) == "-" else Path(path)
         self._label = str(path) if self._path else "standard input"
-        if self._path and self._path.is_dir():
-            raise InputError(f"{path} is a folder: name the files in it")
         ending = Path(_COMPRESSED.sub("", str(path))).suffix.lower()
         self._format = format or _FORMATS.get(ending)
         try:
@@ -103,6 +113,8 @@ class FileSource:
         start, text = streams.decoded(stream, self._encoding)
         if self._format == "text" or not start.strip():
             return _read_lines(text)
+        if ARCHIVE_OPENING.match(start):
+            return with_long_texts(read_json(text), self._path)
         if self._format in ("json", "jsonl") or (
             not self._format and _LOOKS_LIKE_JSON.match(start)
         ):

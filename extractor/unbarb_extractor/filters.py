@@ -1,0 +1,60 @@
+"""Choose the posts worth scoring: by community, date, keyword or lot."""
+
+import hashlib
+import re
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
+
+from unbarb_shared.records import Post
+from unbarb_shared.settings import Settings
+
+Test = Callable[[Post], object]
+
+
+def keyword_pattern(keywords: Sequence[str]) -> re.Pattern[str] | None:
+    """Finds any of the keywords as a whole word, in any case."""
+    words = "|".join(re.escape(keyword.strip()) for keyword in keywords)
+    return re.compile(rf"(?<!\w)(?:{words})(?!\w)", re.IGNORECASE) if keywords else None
+
+
+def post_filter(settings: Settings) -> Callable[[Post], bool] | None:
+    """Deletions and unreadable rows always pass: what they held cannot be known."""
+    tests: list[Test] = []
+    if names := {name.lower().removeprefix("r/") for name in settings.community}:
+        tests.append(lambda post: (post.community or "").lower() in names)
+    if settings.since or settings.until:
+        since = _aware(settings.since or datetime.min)
+        until = _aware(settings.until or datetime.max)
+        tests.append(lambda post: post.created_at and since <= _aware(post.created_at) < until)
+    if settings.sample < 1:
+        tests.append(_lot(settings.sample, settings.seed))
+    if pattern := keyword_pattern(settings.keyword):
+        tests.append(_holds(pattern, [keyword.strip().lower() for keyword in settings.keyword]))
+
+    def keeps(post: Post) -> bool:
+        for test in tests:
+            if not test(post):
+                return post.op == "delete" or post.error is not None
+        return True
+
+    return keeps if tests else None
+
+
+def _aware(moment: datetime) -> datetime:
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def _lot(share: float, seed: int) -> Test:
+    """By id, so that a post and its edits are drawn together, and a resumed run draws the same."""
+    below = int(share * 2**64).to_bytes(8)
+    return lambda post: (
+        hashlib.blake2b(f"{seed}:{post.id}".encode(), digest_size=8).digest() < below
+    )
+
+
+def _holds(pattern: re.Pattern[str], keywords: list[str]) -> Test:
+    def test(post: Post) -> object:
+        text = (post.text or "").lower()
+        return any(keyword in text for keyword in keywords) and pattern.search(text)
+
+    return test

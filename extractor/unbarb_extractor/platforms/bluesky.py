@@ -1,0 +1,38 @@
+"""Jetstream's events, in both versions of its protocol."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from unbarb_shared.records import Post
+
+COLLECTION = "app.bsky.feed.post"
+
+
+def recorded_posts(fields: dict[str, Any]) -> list[Post] | None:
+    """See the package. Likes, follows and account events hold no post."""
+    if not (
+        ("did" in fields and "time_us" in fields) or ("payload" in fields and "$type" in fields)
+    ):
+        return None
+    event = fields.get("payload", fields)
+    commit = event.get("commit", event)
+    if commit.get("collection") != COLLECTION:
+        return []
+    id = f"at://{event['did']}/{COLLECTION}/{commit['rkey']}"
+    # The record's own `createdAt` is whatever its author's client claims.
+    seen = (
+        datetime.fromtimestamp(event["time_us"] / 1e6, UTC) if "time_us" in event else event["time"]
+    )
+    if commit["operation"] == "delete":
+        return [Post(source="bluesky", id=id, op="delete", author=event["did"], created_at=seen)]
+    record = commit["record"]
+    post = Post(
+        source="bluesky",
+        id=id,
+        text=record.get("text"),
+        created_at=seen,
+        author=event["did"],
+        parent_id=record.get("reply", {}).get("parent", {}).get("uri"),
+        meta={"langs": record.get("langs") or [], "cid": commit.get("cid")},
+    )
+    return [post]
