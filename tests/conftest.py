@@ -1,5 +1,6 @@
 import json
 import os
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -40,6 +41,11 @@ def unbarb(*arguments, input=b"", env=None, cwd=None, status=0):
     assert done.returncode == status, done.stderr.decode()
     assert b"Traceback" not in done.stderr
     return done
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
 
 
 def lines(output):

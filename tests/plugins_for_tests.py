@@ -1,5 +1,7 @@
 """Small plugins, loaded as module:Class like any user's."""
 
+import os
+import signal
 import time
 
 from unbarb import Post
@@ -28,6 +30,26 @@ class Keywords:
 class Crashes(Keywords):
     def score(self, texts):
         raise RuntimeError(f"cannot score {texts}")
+
+
+class Allergic(Keywords):
+    def score(self, texts):
+        if "poison" in texts:
+            raise RuntimeError
+        return super().score(texts)
+
+
+class Freezes(Keywords):
+    """Stops its whole process once, in the middle of a batch."""
+
+    thawed = False
+
+    def score(self, texts):
+        if not self.thawed:
+            os.write(2, b"freezing\n")
+            os.kill(os.getpid(), signal.SIGSTOP)
+            self.thawed = True
+        return super().score(texts)
 
 
 class Counting:

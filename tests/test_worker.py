@@ -43,7 +43,9 @@ def test_a_quiet_source_does_not_hold_back_what_it_gave():
         yield from posts(1)
         assert delivered.wait(30)
 
-    Worker(IteratorInbox(slow()), list, outbox, 100, 0.01, lambda _: delivered.set()).run()
+    Worker(
+        IteratorInbox(slow()), list, outbox, 100, 0.01, observers=[lambda _: delivered.set()]
+    ).run()
     assert outbox.ids == ["0"]
 
 

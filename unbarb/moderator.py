@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Self
 
 from unbarb_classifier.model import load_model
 from unbarb_classifier.stage import Classify
@@ -12,6 +12,9 @@ from unbarb_shared.labels import Scores
 from unbarb_shared.plugins import Classifier
 from unbarb_shared.policy import Policy
 from unbarb_shared.records import MAX_POST_CHARACTERS, TOO_LONG, Post, Result, well_formed
+
+if TYPE_CHECKING:
+    from unbarb_shared.settings import Settings
 
 
 class Moderator:
@@ -29,9 +32,19 @@ class Moderator:
     ) -> None:
         if not isinstance(policy, Policy):
             policy = Policy.load(policy) if policy else Policy()
-        self._model = load_model(str(model) if isinstance(model, Path) else model, model_options)
-        self._classify = Classify(self._model)
-        self._neutralize = Neutralize(self._model, policy)
+        self.model = load_model(str(model) if isinstance(model, Path) else model, model_options)
+        self._classify = Classify(self.model)
+        self._neutralize = Neutralize(self.model, policy)
+        self.thresholds = {
+            label: policy.thresholds.get(label, default)
+            for label, default in self.model.thresholds.items()
+        }
+        """The thresholds in force: the policy's, or else the model's."""
+
+    @classmethod
+    def from_settings(cls, settings: "Settings") -> Self:
+        """The moderator that a command's options describe."""
+        return cls(settings.model, settings.load_policy(), settings.model_options)
 
     def score(self, texts: Iterable[str]) -> list[Scores]:
         """One `{label: probability}` for each text."""
@@ -41,15 +54,24 @@ class Moderator:
                 raise TypeError(f"texts[{number}] is {type(text).__name__}, not str")
             if len(text) > MAX_POST_CHARACTERS:
                 raise InputError(f"texts[{number}]: {TOO_LONG}")
-        return self._model.score([well_formed(text) for text in texts])
+        return self.model.score([well_formed(text) for text in texts])
 
     def moderate(self, texts: Iterable[str | Post | None]) -> list[Result]:
         """One `Result` for each text or `Post`, in order."""
-        return self.process([_as_post(text, n) for n, text in enumerate(_listed(texts), 1)])
+        return self.process(as_posts(texts))
 
     def process(self, posts: Sequence[Post]) -> list[Result]:
         """Both stages as one, for the worker loop."""
         return self._neutralize(self._classify(posts))
+
+    def flag(self, posts: Sequence[Post]) -> list[Result]:
+        """As `process`, but a flagged post is withheld with no attempt to rewrite it."""
+        return self._neutralize(self._classify(posts), rewrite=False)
+
+
+def as_posts(texts: Iterable[object]) -> list[Post]:
+    """A post for each text, numbered from 1."""
+    return [_as_post(text, number) for number, text in enumerate(_listed(texts), 1)]
 
 
 def _listed(texts: Iterable[Any]) -> list[Any]:

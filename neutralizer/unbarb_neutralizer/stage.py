@@ -27,9 +27,9 @@ class Neutralize:
         if policy.rules or policy.allow:
             _ = self._rulebook  # a bad rule is reported now, not at the first flagged post
 
-    def __call__(self, posts: Sequence[ScoredPost]) -> list[Result]:
+    def __call__(self, posts: Sequence[ScoredPost], *, rewrite: bool = True) -> list[Result]:
         results = {i: result for i, post in enumerate(posts) if (result := self._unflagged(post))}
-        open_cases = {i: self._decide(post) for i, post in enumerate(posts) if i not in results}
+        open_cases = {i: self._decide(p, rewrite) for i, p in enumerate(posts) if i not in results}
         answers: Sequence[Any] = [None] * len(open_cases)
         while open_cases:
             questions = []
@@ -71,7 +71,7 @@ class Neutralize:
     def _cannot_judge(self, post: ScoredPost) -> bool:
         return post.foreign and not self._policy.pass_unsupported
 
-    def _decide(self, post: ScoredPost) -> _Decision:
+    def _decide(self, post: ScoredPost, may_rewrite: bool) -> _Decision:
         rewriter = Rewriter(post.text or "", self._rulebook, self._policy)
         over = self._over(post.scores or {}, post.thresholds)
         if (rest := rewriter.without_allowed_words()) is not None:
@@ -80,6 +80,7 @@ class Neutralize:
                 return self._harmless(post)
             over = still
         reason = self._reason_to_withhold(post, over, rewriter.verdicts)
+        reason = reason or (None if may_rewrite else "rewriting is turned off")
         for rewrite in () if reason else rewriter.rewrites():
             still = self._over((yield rewrite.to_check), self._classifier.thresholds)
             if not still:

@@ -24,6 +24,10 @@ class ModelError(UnbarbError):
     """The classifier cannot be loaded, or answered wrongly."""
 
 
+class TransportError(UnbarbError):
+    """Kafka cannot be reached, or refused a record."""
+
+
 def require(module: str, extra: str) -> ModuleType:
     """Import an optional dependency, or name the extra that brings it."""
     try:

@@ -40,7 +40,11 @@ class Classifier(Protocol):
 
 @runtime_checkable
 class Source(Protocol):
-    """Yields posts. It may also have `progress()`, giving the share read so far or None."""
+    """Yields posts.
+
+    It may also have `progress()`, giving the share read so far, and `live = True` if it has no
+    end: a live source runs beside the other inputs, and resumes after a restart by default.
+    """
 
     def read(self, cursor: str | None = None) -> Iterator[Post]:
         """Every post after the one that carried `cursor`, each with a cursor of its own."""

@@ -14,7 +14,7 @@ MAX_POST_CHARACTERS = 100_000
 TOO_LONG = f"the text is longer than {MAX_POST_CHARACTERS:,} characters"
 
 SURROGATE = re.compile("[\ud800-\udfff]")
-_DELETED = frozenset({"[deleted]", "[removed]", "[ Removed by Reddit ]"})
+DELETED_TEXTS = frozenset({"[deleted]", "[removed]", "[ Removed by Reddit ]"})
 
 
 class Action(StrEnum):
@@ -63,6 +63,8 @@ class Post(Record):
     """Why the row could not be read. It still travels, so that it ends as an `error` result."""
     cursor: str | None = Field(default=None, exclude=True)
     """Hand this to the source's `read` to resume after this post."""
+    dead: bool = Field(default=False, exclude=True)
+    """Whether `error` arose in the stage that now holds the post."""
 
     def why_unscored(self) -> tuple[Action, str] | None:
         """The action and reason for a post that needs no score."""
@@ -71,7 +73,7 @@ class Post(Record):
         text = self.text or ""
         if len(text) > MAX_POST_CHARACTERS:
             return Action.ERROR, TOO_LONG
-        if self.op == "delete" or text.strip() in _DELETED:
+        if self.op == "delete" or text.strip() in DELETED_TEXTS:
             return Action.SKIPPED, "deleted"
         return None if text.strip() else (Action.SKIPPED, "empty")
 

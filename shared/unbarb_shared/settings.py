@@ -1,17 +1,40 @@
 """Options, taken from the command line, else `UNBARB_*` variables, else a TOML file."""
 
 import os
+from datetime import datetime
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import NonNegativeFloat, PositiveInt, ValidationError
-from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict, SettingsError
+from pydantic import (
+    BeforeValidator,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+)
+from pydantic_settings import (
+    BaseSettings,
+    EnvSettingsSource,
+    NoDecode,
+    SettingsConfigDict,
+    SettingsError,
+)
 
 from unbarb_shared.errors import ConfigError, describe
-from unbarb_shared.policy import Mode
+from unbarb_shared.policy import Mode, Policy
 from unbarb_shared.toml_file import TomlFile
 
 InputFormat = Literal["jsonl", "json", "csv", "tsv", "parquet", "text"]
+Share = Annotated[float, Field(gt=0, le=1)]
+
+
+def _split_at_commas(value: str | list[str]) -> list[str]:
+    items = [value] if isinstance(value, str) else value
+    return [word.strip() for item in items for word in str(item).split(",") if word.strip()]
+
+
+Words = Annotated[list[str], NoDecode, BeforeValidator(_split_at_commas)]
 
 
 class Settings(BaseSettings):
@@ -32,13 +55,51 @@ class Settings(BaseSettings):
     encoding: str | None = None
     text_column: str | None = None
     id_column: str | None = None
+    budget: PositiveInt | None = None
+    pace: PositiveFloat | None = None
+
+    community: Words = []
+    keyword: Words = []
+    since: datetime | None = None
+    until: datetime | None = None
+    sample: Share = 1.0
+    seed: int = 0
+
+    resume: bool | None = None
+    state: Path | None = None
+    record: Path | None = None
 
     output: Path | None = None
     json_output: bool = False
     pretty: bool = False
+    scores_only: bool = False
     quiet: bool = False
     batch_size: PositiveInt = 2048
     batch_wait: NonNegativeFloat = 0.02
+    max_dead_share: Share = 0.5
+
+    kafka: str | None = None
+    kafka_options: dict[str, Any] = Field(default={}, repr=False)
+    topic_prefix: str = "posts"
+    connect_timeout: PositiveFloat = 30.0
+    partitions: PositiveInt = 12
+    metrics: str | None = Field(
+        default=None, pattern=r"^(.*:)?\d{1,5}$", coerce_numbers_to_str=True
+    )
+    sink_text: bool = False
+
+    host: str = "127.0.0.1"
+    port: int = Field(default=8080, ge=0, le=65535)
+    api_keys: Words = Field(default=[], repr=False)
+    no_auth: bool = False
+    public_url: str | None = None
+    suggestions: Path | None = None
+
+    def load_policy(self) -> Policy:
+        """The policy file's, or the default, in the chosen mode."""
+        policy = Policy.load(self.policy) if self.policy else Policy()
+        policy.mode = self.mode or policy.mode
+        return policy
 
     @classmethod
     def load(cls, config: Path | None = None, **given: Any) -> Self:

@@ -2,9 +2,11 @@
 
 import json
 import re
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
+from pydantic_core import from_json
 
 from unbarb_shared.errors import describe
 from unbarb_shared.records import SURROGATE, Post, Record, Result, ScoredPost, well_formed
@@ -16,6 +18,7 @@ ROW_TOO_LONG = f"the row is longer than {MAX_ROW_CHARACTERS:,} characters"
 _TOO_DEEP = f"JSON nested deeper than {MAX_NESTING} levels"
 _ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _OUR_FIELDS = frozenset(ScoredPost.model_fields) | frozenset(Result.model_fields)
+_WRITTEN_BY_US = b'{"schema_version":1,"source":'
 _EXACT_DIGITS = 15
 
 P = TypeVar("P", bound=Post)
@@ -57,6 +60,13 @@ def parse_json_at(text: str, start: int) -> tuple[Any, int]:
 
 def parse_json(text: str) -> Any:
     """The one JSON value that `text` holds."""
+    try:  # three times as fast, for all but the odd cases that `parse_json_at` knows
+        value = from_json(text, allow_inf_nan=False)
+        shallow = text.count("{") + text.count("[") <= MAX_NESTING
+        if shallow and type(value) is dict and type(value.get("id")) is not float:
+            return value
+    except (ValueError, TypeError):
+        pass
     text = text.strip().lstrip("\ufeff")
     value, end = parse_json_at(text, 0)
     if text[end:] not in ("", ","):
@@ -72,9 +82,9 @@ def _is_too_deep(value: Any) -> bool:
     return bool(level)
 
 
-def encode(record: Record) -> bytes:
+def encode(record: Record, leave_out: frozenset[str] | None = None) -> bytes:
     """One line of JSON, without the line break."""
-    return record.__pydantic_serializer__.to_json(record)
+    return record.__pydantic_serializer__.to_json(record, exclude=leave_out)  # type: ignore[arg-type]
 
 
 def restore(kind: type[P], fields: Any, *, source: str, id: str) -> P:
@@ -100,13 +110,17 @@ def restore(kind: type[P], fields: Any, *, source: str, id: str) -> P:
     return record
 
 
-def decode(kind: type[P], message: bytes, *, source: str, id: str, where: str) -> P:
-    """Read one message. A bad one becomes a record whose `error` says `where` it stood."""
+def decode(kind: type[P], message: bytes, *, source: str, id: str) -> P:
+    """Read one message. Raises ValueError."""
+    if len(message) > MAX_ROW_CHARACTERS:
+        raise ValueError(ROW_TOO_LONG)
+    if (
+        message.startswith(_WRITTEN_BY_US)
+        and message.count(b"[") + message.count(b"{") < MAX_NESTING
+    ):
+        with suppress(ValidationError):
+            return kind.model_validate_json(message)
     try:
-        if len(message) > MAX_ROW_CHARACTERS:
-            raise ValueError(ROW_TOO_LONG)
         return restore(kind, parse_json(message.decode()), source=source, id=id)
     except UnicodeDecodeError:
-        return kind(source=source, id=id, error=f"{where}: not valid UTF-8")
-    except ValueError as error:
-        return kind(source=source, id=id, error=f"{where}: {error}")
+        raise ValueError("not valid UTF-8") from None

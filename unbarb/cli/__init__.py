@@ -1,5 +1,6 @@
 """The command line."""
 
+import logging
 import os
 import sys
 
@@ -12,6 +13,9 @@ _INTERRUPTED = 130
 def main() -> None:
     """Run a command. Whatever a user can mend is one line on standard error."""
     sys.path.append(os.getcwd())  # for module:Class plugins; last, so it shadows nothing
+    logging.basicConfig(format="%(message)s")
+    for package in ("unbarb", "unbarb_shared", "unbarb_extractor"):
+        logging.getLogger(package).setLevel(logging.INFO)
     try:
         app(prog_name="unbarb")
     except KeyboardInterrupt:
@@ -25,4 +29,5 @@ def main() -> None:
             message = f"{error.filename}: {error.strerror}" if error.filename else error.strerror
         else:
             message = str(error)
-        sys.exit(f"unbarb: {printable(message)}")
+        logging.getLogger(__name__).error("unbarb: %s", printable(message))
+        sys.exit(1)

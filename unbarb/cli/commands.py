@@ -1,12 +1,19 @@
-"""The commands and their options. The work is in `jobs`, which is slow to import."""
+"""The commands. Each imports its work only when called, so that `--help` starts at once."""
 
-from types import ModuleType
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from unbarb import __version__
 from unbarb.cli import options as o
+from unbarb.cli.options import with_options
+from unbarb_shared.errors import ConfigError
+
+if TYPE_CHECKING:
+    from unbarb_shared.settings import Settings
+
+_INPUT_HELP = "Files, folders, - for standard input, x:QUERY, reddit:SUBREDDIT or bluesky:"
+Inputs = Annotated[list[str], typer.Argument(metavar="INPUT...", help=_INPUT_HELP)]
 
 app = typer.Typer(
     help="Score posts for toxicity, and rewrite the flagged ones so that they are safe to show.",
@@ -17,10 +24,15 @@ app = typer.Typer(
 )
 
 
-def _jobs() -> ModuleType:
-    from unbarb.cli import jobs
+def _settings(options: dict[str, Any]) -> "Settings":
+    from unbarb_shared.settings import Settings
 
-    return jobs
+    for name in [name for name in options if name.endswith("_options")]:
+        pairs = [pair.partition("=") for pair in options[name] or ()]
+        if not all(equals for _, equals, _ in pairs):
+            raise ConfigError(f"write --{name[:-1].replace('_', '-')} as KEY=VALUE")
+        options[name] = {key.replace("-", "_"): value for key, _, value in pairs}
+    return Settings.load(**options)
 
 
 def _show_version(wanted: bool) -> None:
@@ -39,88 +51,99 @@ def _root(
 
 
 @app.command()
-def check(
-    text: Annotated[str, typer.Argument(help="The text to judge.", show_default=False)],
-    json_output: o.Json = None,
-    model: o.Model = None,
-    model_options: o.ModelOptions = None,
-    policy: o.Policy = None,
-    mode: o.Mode = None,
-    config: o.Config = None,
-) -> None:
+@with_options(o.JSON, o.MODEL, o.POLICY)
+def check(text: Annotated[str, typer.Argument(help="The text to judge.")], **options: Any) -> None:
     """Judge one text: its scores, the action and the rewrite."""
-    _jobs().check(**locals())
+    from unbarb.cli import check
+
+    check.check(text, _settings(options))
 
 
 @app.command()
-def run(
-    inputs: o.Inputs,
-    output: o.Output = None,
-    json_output: o.Json = None,
-    pretty: o.Pretty = None,
-    model: o.Model = None,
-    model_options: o.ModelOptions = None,
-    policy: o.Policy = None,
-    mode: o.Mode = None,
-    text_column: o.TextColumn = None,
-    id_column: o.IdColumn = None,
-    format: o.Format = None,
-    encoding: o.Encoding = None,
-    source: o.Source = None,
-    source_options: o.SourceOptions = None,
-    batch_size: o.BatchSize = None,
-    batch_wait: o.BatchWait = None,
-    quiet: o.Quiet = None,
-    config: o.Config = None,
-) -> None:
+@with_options(o.OUTPUT, o.SCORES_ONLY, o.MODEL, o.POLICY, o.INPUT, o.FILTERS, o.RESUMING, o.WORKER)
+def run(inputs: Inputs, **options: Any) -> None:
     """Run the whole pipeline in one process."""
-    _jobs().run(**locals())
+    from unbarb.cli import stages
+
+    stages.run(inputs, _settings(options))
 
 
-@app.command(rich_help_panel="Stages")
-def extract(
-    inputs: o.Inputs,
-    text_column: o.TextColumn = None,
-    id_column: o.IdColumn = None,
-    format: o.Format = None,
-    encoding: o.Encoding = None,
-    source: o.Source = None,
-    source_options: o.SourceOptions = None,
-    batch_size: o.BatchSize = None,
-    batch_wait: o.BatchWait = None,
-    quiet: o.Quiet = None,
-    config: o.Config = None,
+@app.command()
+@with_options(o.HTTP, o.MODEL, o.POLICY, o.KAFKA, o.INPUT, o.FILTERS)
+def serve(
+    inputs: Annotated[
+        list[str] | None, typer.Argument(metavar="[INPUT]...", help="What the live page follows.")
+    ] = None,
+    **options: Any,
 ) -> None:
-    """Read inputs, and write posts as JSON Lines."""
-    _jobs().extract(**locals())
+    """Serve Perspective's protocol, the native API and a live page."""
+    from unbarb.server import serve
+
+    serve(inputs or [], _settings(options))
 
 
-@app.command(rich_help_panel="Stages")
-def classify(
-    model: o.Model = None,
-    model_options: o.ModelOptions = None,
-    batch_size: o.BatchSize = None,
-    batch_wait: o.BatchWait = None,
-    quiet: o.Quiet = None,
-    config: o.Config = None,
+@app.command(rich_help_panel="Stages, over pipes or with --kafka")
+@with_options(o.INPUT, o.FILTERS, o.RESUMING, o.KAFKA, o.SERVICE, o.WORKER)
+def extract(inputs: Inputs, **options: Any) -> None:
+    """Read inputs, and write posts."""
+    from unbarb.cli import stages
+
+    stages.extract(inputs, _settings(options))
+
+
+@app.command(rich_help_panel="Stages, over pipes or with --kafka")
+@with_options(o.MODEL, o.KAFKA, o.SERVICE, o.WORKER)
+def classify(**options: Any) -> None:
+    """Score posts."""
+    from unbarb.cli import stages
+
+    stages.classify(_settings(options))
+
+
+@app.command(rich_help_panel="Stages, over pipes or with --kafka")
+@with_options(o.OUTPUT, o.MODEL, o.POLICY, o.KAFKA, o.SERVICE, o.SINK, o.WORKER)
+def neutralize(**options: Any) -> None:
+    """Pass, rewrite or withhold scored posts. The model checks the rewrites."""
+    from unbarb.cli import stages
+
+    stages.neutralize(_settings(options))
+
+
+@app.command(rich_help_panel="Kafka")
+@with_options(o.JSON, o.KAFKA)
+def tail(
+    follow: Annotated[bool, typer.Option(help="Wait for more results.")] = True,
+    new: Annotated[bool, typer.Option("--new", help="Skip what the sink already holds.")] = False,
+    **options: Any,
 ) -> None:
-    """Score the posts on standard input."""
-    _jobs().classify(**locals())
+    """Follow the sink."""
+    from unbarb.cli import topics
+
+    topics.tail(_settings(options), follow=follow, new_only=new)
 
 
-@app.command(rich_help_panel="Stages")
-def neutralize(
-    output: o.Output = None,
-    json_output: o.Json = None,
-    pretty: o.Pretty = None,
-    model: o.Model = None,
-    model_options: o.ModelOptions = None,
-    policy: o.Policy = None,
-    mode: o.Mode = None,
-    batch_size: o.BatchSize = None,
-    batch_wait: o.BatchWait = None,
-    quiet: o.Quiet = None,
-    config: o.Config = None,
-) -> None:
-    """Pass, rewrite or withhold the scored posts on standard input. The model checks rewrites."""
-    _jobs().neutralize(**locals())
+@app.command(rich_help_panel="Kafka")
+@with_options(o.JSON, o.KAFKA)
+def lag(**options: Any) -> None:
+    """Show how many posts wait for each stage."""
+    from unbarb.cli import topics
+
+    topics.lag(_settings(options))
+
+
+@app.command(rich_help_panel="Kafka")
+@with_options(o.KAFKA)
+def dead(**options: Any) -> None:
+    """List the dead letters, as JSON Lines."""
+    from unbarb.cli import topics
+
+    topics.dead(_settings(options))
+
+
+@app.command(rich_help_panel="Kafka")
+@with_options(o.KAFKA)
+def redrive(**options: Any) -> None:
+    """Send the dead letters through their stage again."""
+    from unbarb.cli import topics
+
+    topics.redrive(_settings(options))

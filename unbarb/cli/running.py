@@ -1,74 +1,90 @@
 """Run a worker in the foreground: progress, signals and the closing summary."""
 
+import logging
 import os
 import signal
 import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from datetime import timedelta
 from types import FrameType
+from typing import TYPE_CHECKING
 
 from unbarb_shared.records import Action
 from unbarb_shared.settings import Settings
-from unbarb_shared.transports.local import IteratorInbox
-from unbarb_shared.worker import In, Outbox, Stage, Tally, Worker
+from unbarb_shared.worker import In, Inbox, Outbox, Stage, Tally, Worker
+
+if TYPE_CHECKING:
+    from unbarb.cli.service import Service
+
+logger = logging.getLogger(__name__)
 
 _LOG_EVERY_SECONDS = 10.0
 _CLEAR_LINE = "\r\x1b[K"
 
 
 class Reporter:
-    """One line that rewrites itself on a terminal; elsewhere, a line now and then."""
+    """One line that rewrites itself on a terminal; elsewhere, a log line now and then."""
 
-    def __init__(self, progress: Callable[[], float | None]) -> None:
+    def __init__(self, tally: Tally, progress: Callable[[], float | None], live: bool) -> None:
+        self._tally = tally
         self._progress = progress
+        self._live = live
         self._started = self._last = time.monotonic()
-        self._live = sys.stderr.isatty()
+        self._origin: tuple[float, float] | None = None
 
-    def update(self, tally: Tally) -> None:
+    def update(self) -> None:
         """Report after a batch, if it is time to."""
-        now = time.monotonic()
+        now, share = time.monotonic(), self._progress()
+        # Time left goes by the pace since the first batch: a resumed run starts part-way in.
+        self._origin = since, start = self._origin or (now, share or 0.0)
         if now - self._last < (0.5 if self._live else _LOG_EVERY_SECONDS):
             return
-        self._last, elapsed = now, now - self._started
-        line = f"{tally.posts:,} posts, {tally.posts / elapsed:,.0f} a second"
-        if share := self._progress():
-            left = timedelta(seconds=round(elapsed * (1 - share) / share))
+        self._last, posts = now, self._tally.posts
+        line = f"{posts:,} posts, {posts / (now - self._started):,.0f} a second"
+        if share and share > start:
+            left = timedelta(seconds=round((now - since) * (1 - share) / (share - start)))
             line += f", {share:.0%} done, {left} left"
-        sys.stderr.write(_CLEAR_LINE + line if self._live else line + "\n")
-        sys.stderr.flush()
+        if self._live:
+            sys.stderr.write(_CLEAR_LINE + line)
+            sys.stderr.flush()
+        else:
+            logger.info("%s", line)
 
     def clear(self) -> None:
         """Take the progress line away."""
         if self._live:
             sys.stderr.write(_CLEAR_LINE)
 
-    def summarize(self, tally: Tally, interrupted: bool) -> None:
+    def summarize(self, interrupted: bool) -> None:
         """Say what was done."""
         elapsed = time.monotonic() - self._started
-        counts = ", ".join(f"{tally.actions[a]:,} {a}" for a in Action if tally.actions[a])
-        line = f"{tally.posts:,} post{'s' * (tally.posts != 1)} in {elapsed:.1f} s"
-        line += f" ({tally.posts / elapsed:,.0f} a second)" if elapsed > 1 else ""
-        sys.stderr.write(
-            "Stopped after " * interrupted + line + f": {counts}" * bool(counts) + "\n"
-        )
+        posts, actions = self._tally.posts, self._tally.actions
+        counts = ", ".join(f"{actions[action]:,} {action}" for action in Action if actions[action])
+        line = f"{posts:,} post{'s' * (posts != 1)} in {elapsed:.1f} s"
+        line += f" ({posts / elapsed:,.0f} a second)" if elapsed > 1 else ""
+        logger.info("%s", "Stopped after " * interrupted + line + f": {counts}" * bool(counts))
 
 
 def work(
-    records: Iterable[In],
+    inbox: Inbox[In],
     stage: Stage[In],
     outbox: Outbox,
     settings: Settings,
-    *,
+    service: "Service | None" = None,
     progress: Callable[[], float | None] = lambda: None,
-    in_pipeline: bool = False,
-) -> None:
-    """Run to the end. A first Ctrl-C finishes the batch in hand; a second does not wait."""
-    worker = Worker(IteratorInbox(records), stage, outbox, settings.batch_size, settings.batch_wait)
-    reporter = Reporter(progress)
-    reports = not settings.quiet and not in_pipeline  # a pipeline's last stage speaks for it
-    if reports and (settings.output or not sys.stdout.isatty()):
-        worker.on_batch = reporter.update
+) -> bool:
+    """Run, and return whether the input ended. A first Ctrl-C finishes the batch in hand."""
+    limits = settings.batch_size, settings.batch_wait, settings.max_dead_share
+    worker = Worker(inbox, stage, outbox, *limits)
+    if settings.quiet:
+        logging.disable(logging.INFO)
+    results_on_screen = sys.stdout.isatty() and not settings.output and not service
+    reporter = Reporter(worker.tally, progress, sys.stderr.isatty() and not settings.quiet)
+    if not results_on_screen:
+        worker.observers.append(lambda _: reporter.update())
+    if service:
+        service.watch(worker)
     received: list[int] = []
 
     def stop(number: int, frame: FrameType | None) -> None:
@@ -83,10 +99,10 @@ def work(
     except BrokenPipeError:
         # The reader has all it wants, as with `| head`. Python's last flush must not complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        reports = False
+        return False
     finally:
         reporter.clear()
-    if reports:
-        reporter.summarize(worker.tally, interrupted=bool(received))
-    if received:
+    reporter.summarize(interrupted=bool(received))
+    if received and not (service and progress() is None):  # a signal is how a service ends
         sys.exit(128 + received[0])
+    return not received

@@ -16,7 +16,7 @@ from unbarb_shared.transports.pipe import PipeOutbox
 from unbarb_shared.worker import Outbox
 
 
-def open_results(settings: Settings, inputs: Iterable[str]) -> Outbox:
+def open_results(settings: Settings, inputs: Iterable[str], committed_bytes: int = 0) -> Outbox:
     """The outbox that the options ask for. Nothing is written before the first result."""
     path = settings.output
     if path is None or str(path) == "-":
@@ -27,13 +27,24 @@ def open_results(settings: Settings, inputs: Iterable[str]) -> Outbox:
         raise ConfigError(f"cannot write {path}: give a file name in a folder that exists")
     ending = path.suffix.lower()
     if ending in (".jsonl", ".ndjson") or path.is_char_device():
-        return JsonLinesFile(path)
+        return JsonLinesFile(path, committed_bytes)
     if ending == ".csv":
-        return TableFile(path, write_csv)
+        return TableFile(path, write_csv, committed_bytes)
     if ending == ".parquet":
         require("pyarrow", "parquet")
-        return TableFile(path, write_parquet)
+        return TableFile(path, write_parquet, committed_bytes)
     raise ConfigError(f"cannot tell the format of {path}: end it in .jsonl, .csv or .parquet")
+
+
+def open_record(settings: Settings, inputs: Iterable[str], append: bool) -> Outbox | None:
+    """Where `--record` saves the posts."""
+    path = settings.record
+    if path is None:
+        return None
+    _refuse_to_overwrite(path, inputs)
+    if settings.output and path.resolve() == settings.output.resolve():
+        raise ConfigError("--record and --output must be different files")
+    return JsonLinesFile(path, path.stat().st_size if append and path.exists() else 0)
 
 
 def standard_output(inputs: Iterable[str] = ()) -> PipeOutbox:

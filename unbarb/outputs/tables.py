@@ -10,7 +10,6 @@ from typing import Any
 
 from unbarb_shared.errors import require
 from unbarb_shared.labels import LABELS
-from unbarb_shared.records import Record
 
 _LEADING: dict[str, type] = {
     "source": str, "id": str, "text": str, "action": str, "output": str, "reason": str,
@@ -28,17 +27,18 @@ _PARQUET_ROWS = 8192
 class Columns:
     """Learns a table's columns and their types from the results that will fill it."""
 
-    def __init__(self) -> None:
+    def __init__(self, results: Iterator[dict[str, Any]]) -> None:
         self._labels: dict[str, type] = dict.fromkeys(LABELS, float)
         self._context: set[str] = set()
         self._own: dict[str, set[type]] = {}
         self._overflows = False
+        for result in results:
+            self._make_room(result)
 
-    def note(self, record: Record) -> None:
-        """Make room for this record."""
-        self._labels.update(dict.fromkeys(getattr(record, "scores", None) or (), float))
-        self._context.update(n for n in _CONTEXT if getattr(record, n) and n not in record.meta)
-        for name, value in record.meta.items():
+    def _make_room(self, result: dict[str, Any]) -> None:
+        self._labels.update(dict.fromkeys(result["scores"] or (), float))
+        self._context.update(n for n in _CONTEXT if n in result and n not in result["meta"])
+        for name, value in result["meta"].items():
             if name in self._own or len(self._own) < _MOST_OWN_COLUMNS:
                 exact = not isinstance(value, int) or abs(value) < 2**63
                 self._own.setdefault(name, set()).add(type(value) if exact else str)

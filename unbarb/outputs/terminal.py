@@ -35,7 +35,8 @@ class TerminalOutbox:
 
     def deliver(self, records: Sequence[Record]) -> None:
         """See `Outbox`."""
-        lines = [line for r in records if isinstance(r, Result) for line in _lines(r)]
+        posts = [record for record in records if isinstance(record, Result) and record.op == "post"]
+        lines = [line for post in posts for line in _lines(post)]
         if lines:
             self._console.print(Text("\n").join(lines), soft_wrap=True)
 
@@ -64,10 +65,14 @@ def _console() -> Console:
 
 
 def _lines(result: Result) -> list[Text]:
-    original = Text(printable(result.text or ""))
+    label = (result.action.ljust(_MARGIN), _COLOURS[result.action])
+    if result.text is None:  # the sink leaves it out
+        shown = _rewrite(result) if result.output else Text(printable(result.reason or ""), "dim")
+        return [Text.assemble(label, shown)]
+    original = Text(printable(result.text))
     for start, end in [(edit.start, edit.end) for edit in result.edits] or result.spans:
         original.stylize("red", start, end)
-    lines = [Text.assemble((result.action.ljust(_MARGIN), _COLOURS[result.action]), original)]
+    lines = [Text.assemble(label, original)]
     if result.action is Action.REWRITTEN:
         lines.append(Text.assemble(("→ ".rjust(_MARGIN), "yellow"), _rewrite(result)))
     elif result.reason and original:

@@ -19,8 +19,12 @@ def bounded_lines(stream: IO[AnyStr]) -> Iterator[AnyStr]:
 def read_records(kind: type[wire.P], stream: IO[bytes]) -> Iterator[wire.P]:
     """The records that an earlier stage wrote."""
     for number, line in enumerate(bounded_lines(stream), 1):
-        if not line.isspace():
-            yield wire.decode(kind, line, source="stdin", id=str(number), where=f"line {number}")
+        if line.isspace():
+            continue
+        try:
+            yield wire.decode(kind, line, source="stdin", id=str(number))
+        except ValueError as error:
+            yield kind(source="stdin", id=str(number), error=f"line {number}: {error}")
 
 
 class PipeOutbox:
