@@ -44,6 +44,12 @@ def is_clearly_not_english(text: str) -> bool:
     return bool(reliable and unknown >= 1 and languages[0][1] not in ("en", "sco", "un"))
 
 
+def guess_language(text: str) -> str:
+    """The likeliest code for a text that is not English, or "und". Do not decide by it."""
+    code = pycld2.detect(" ".join(_NAMES_AND_TAGS.sub(" ", text).split()), bestEffort=True)[2][0][1]
+    return "und" if code in ("en", "un") else str(code)
+
+
 def _is_everyday(word: str) -> bool:
     return word in SHORT_WORDS if len(word) < 3 else ranks().get(word, _EVERYDAY) < _EVERYDAY
 
