@@ -1,0 +1,21 @@
+# Needs a Kafka cluster, KEDA for scaling on lag, and a secret named unbarb with UNBARB_API_KEYS.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources: [extract.yaml, stages.yaml, server.yaml, scaling.yaml]
+
+images:
+  - {name: unbarb, newTag: 0.1.0}  # add newName: with your registry
+
+configMapGenerator:
+  - name: unbarb
+    literals:
+      - UNBARB_KAFKA=kafka:9092
+
+patches:
+  - {path: pod.yaml, target: {kind: Deployment}}
+
+replacements:
+  - source: {kind: ConfigMap, name: unbarb, fieldPath: data.UNBARB_KAFKA}
+    targets:
+      - select: {kind: ScaledObject}
+        fieldPaths: [spec.triggers.0.metadata.bootstrapServers]

@@ -1,0 +1,1 @@
+"""An example source and classifier for unbarb."""

@@ -1,0 +1,67 @@
+"""The deployment files are valid, and the commands in them work as local processes."""
+
+import json
+import re
+import shutil
+import subprocess
+
+import httpx
+import pytest
+import yaml
+
+from brokers import any_broker
+from conftest import ROOT, free_port
+from stack import Stack, eventually
+from unbarb_shared.monitoring import Metrics
+
+
+def rendered(*command):
+    if not shutil.which(command[0]):
+        pytest.skip(f"needs {command[0]} on PATH")
+    return list(yaml.safe_load_all(subprocess.check_output(command, cwd=ROOT)))
+
+
+def compose_commands():
+    [project] = rendered("docker-compose", "--profile", "gpu", "config")
+    services = project["services"].values()
+    assert all(port["host_ip"] == "127.0.0.1" for s in services for port in s.get("ports", ()))
+    return [s["command"] for s in services if "build" in s and "profiles" not in s]
+
+
+def kubernetes_commands():
+    objects = rendered("kustomize", "build", "deploy/kubernetes")
+    pods = [o["spec"]["template"]["spec"] for o in objects if o["kind"] in ("Deployment", "Job")]
+    assert all(pod["securityContext"]["runAsNonRoot"] for pod in pods)
+    return [pod["containers"][0]["args"] for pod in pods]
+
+
+def on_loopback(argument):
+    """A test must not listen on the machine's other addresses, or on a fixed port."""
+    return argument.replace("0.0.0.0", "127.0.0.1").replace("9100", str(free_port()))
+
+
+@pytest.mark.parametrize("commands", [compose_commands, kubernetes_commands])
+def test_the_commands_carry_the_example_feed_to_the_live_page(commands, tmp_path, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    port = free_port()
+    with any_broker() as broker:
+        stack = Stack(broker, tmp_path, model="default")
+        try:
+            started = {
+                command[0]: stack.start(*map(on_loopback, command), env={"UNBARB_PORT": str(port)})
+                for command in commands()
+            }
+            assert sorted(started) == ["classify", "extract", "neutralize", "serve"]
+            assert stack.wait_for(14)["example:2"]["output"] == "Fix the build."
+            eventually(lambda: b"Listening" in started["serve"].log.read_bytes())
+            with httpx.stream("GET", f"http://127.0.0.1:{port}/v1/stream") as events:
+                recent = zip(range(200), events.iter_lines(), strict=False)
+                assert any("Fix the build." in line for _, line in recent)
+        finally:
+            stack.close()
+
+
+def test_the_dashboard_asks_only_for_metrics_that_exist():
+    panels = json.loads((ROOT / "deploy/grafana-dashboard.json").read_text())["panels"]
+    asked = {name for p in panels for name in re.findall(r"unbarb_\w+", p["targets"][0]["expr"])}
+    assert asked <= set(re.findall(r"unbarb_\w+", Metrics("classify").exposition().decode()))
