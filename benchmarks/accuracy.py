@@ -4,9 +4,9 @@ import random
 
 import numpy as np
 import pandas as pd
-from common import feed, parser, print_table
 from sklearn.metrics import precision_score, recall_score, roc_auc_score
 
+from common import feed, parser, print_table
 from unbarb import LABELS
 from unbarb_classifier.model import load_model
 

@@ -2,10 +2,14 @@
 
 import argparse
 import json
+import shlex
+import subprocess
+import sys
 import time
 from pathlib import Path
 
 REFERENCE = "unitary/toxic-bert"
+UNBARB = f"{shlex.quote(sys.executable)} -m unbarb"
 
 
 def parser(description):
@@ -46,6 +50,13 @@ def rate(work, items):
     started = time.perf_counter()
     work(items)
     return len(items) / (time.perf_counter() - started)
+
+
+def seconds(command):
+    """The wall time of a shell command, start-up included."""
+    started = time.perf_counter()
+    subprocess.run(command, shell=True, check=True, stdout=subprocess.DEVNULL)
+    return time.perf_counter() - started
 
 
 def print_table(headings, rows):

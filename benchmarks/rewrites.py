@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 import torch
 from better_profanity import profanity
-from common import REFERENCE, feed, parser, print_table, rate
 from transformers import AutoModel, AutoModelForCausalLM, AutoTokenizer
 
+from common import REFERENCE, feed, parser, print_table, rate
 from unbarb import Moderator, Policy
 from unbarb_neutralizer.rewriter import Rewriter
 from unbarb_neutralizer.rulebook import Rulebook
@@ -74,7 +74,9 @@ def judge(sources, outputs):
 
 def span_f1(found, gold):
     """The character F1 of one text, as SemEval-2021 task 5 scores it."""
-    found, gold = ({i for start, end in spans for i in range(start, end)} for spans in (found, gold))
+    found, gold = (
+        {i for start, end in spans for i in range(start, end)} for spans in (found, gold)
+    )
     return 2 * len(found & gold) / (len(found) + len(gold)) if found or gold else 1.0
 
 

@@ -5,24 +5,15 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 
-from common import REFERENCE, feed, parser, print_table, rate, reference
+from common import REFERENCE, UNBARB, feed, parser, print_table, rate, reference, seconds
 
-UNBARB = f"{shlex.quote(sys.executable)} -m unbarb"
 SLOW_SAMPLE = 640
 SCORE_IN_A_NEW_PROCESS = """
 import sys; from pathlib import Path; from common import feed, rate; from unbarb import Moderator
 moderator = Moderator(model_options={"gate": sys.argv[3]})
 print(rate(getattr(moderator, sys.argv[2]), feed(Path(sys.argv[1]))))
 """
-
-
-def seconds(command):
-    """The wall time of a shell command, start-up included."""
-    started = time.perf_counter()
-    subprocess.run(command, shell=True, check=True, stdout=subprocess.DEVNULL)
-    return time.perf_counter() - started
 
 
 def in_python(data, method, gate=True):
@@ -78,7 +69,9 @@ def main():
     rows = [(name, f"{speed:,.0f}", f"{speed / base:.1f}") for name, speed in rates.items()]
     print_table(("", "Posts a second", "Times the reference"), rows)
     commands = ("--help", "check 'Fix the damn build.'")
-    rows = [(f"`unbarb {c}`", f"{median(lambda c=c: seconds(f'{UNBARB} {c}')):.2f}") for c in commands]
+    rows = [
+        (f"`unbarb {c}`", f"{median(lambda c=c: seconds(f'{UNBARB} {c}')):.2f}") for c in commands
+    ]
     print_table(("", "Seconds"), rows)
 
 

@@ -1,4 +1,4 @@
-"""A broker for the tests: UNBARB_TEST_KAFKA, else Apache Kafka in Docker, else librdkafka's mock."""
+"""The tests' broker: UNBARB_TEST_KAFKA, else Apache Kafka in Docker, else librdkafka's mock."""
 
 import ctypes
 import os

@@ -27,6 +27,11 @@ class Keywords:
         ]
 
 
+class Constant(Keywords):
+    def score(self, texts):
+        return [{"toxic": 0.1, "threat": 0.0}] * len(texts)
+
+
 class Crashes(Keywords):
     def score(self, texts):
         raise RuntimeError(f"cannot score {texts}")

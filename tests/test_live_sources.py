@@ -46,6 +46,7 @@ class Scripted(BaseHTTPRequestHandler):
                 chunk = (json.dumps(line) if line else "").encode() + b"\r\n"
                 self.wfile.write(b"%x\r\n%s\r\n" % (len(chunk), chunk))
         self.close_connection = True
+        return None
 
     do_POST = do_GET
 

@@ -103,6 +103,8 @@ class _Mender:
     def _replace(self, swap: Swap) -> None:
         first, last = swap.first, swap.last
         said = self._in_the_same_case(swap)
+        if self._word(last).kind == "mark" and self._word(last).plain != "[":
+            said = said.removesuffix(",")
         self._fix_article(first - 1, said)
         if self._touch(first - 1) and self._word(first - 1).kind == "word":
             said = " " + said  # the words were run together

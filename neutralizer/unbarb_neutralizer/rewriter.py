@@ -107,6 +107,8 @@ class Rewriter:
             return max(blame().get(plain, 0), _RARE_WORD_BLAME * odd)
 
         suspects = [i for i in self._with_mild.unclaimed() if self._is_open(i)]
+        verbs = parts_of_speech()["verb"]  # dropping one changes what is claimed
+        suspects = [i for i in suspects if self._words[i].plain not in verbs]
         suspects = [i for i in suspects if suspicion(i) >= _SUSPECT_BLAME]
         return sorted(suspects, key=suspicion, reverse=True)[: 2 * _MOST_GUESSES]
 

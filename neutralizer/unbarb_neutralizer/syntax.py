@@ -64,15 +64,9 @@ class Parser:
     def rules(self, line: str, name: str) -> Iterator[Rule]:
         """One line gives a rule for each form of its word and each use of its optional words."""
         pattern, arrow, answer = line.partition("=>")
-        shape = _SHAPE.fullmatch(pattern)
         if not arrow:
             raise ValueError("a rule reads 'words => replacement'")
-        if not shape:
-            raise ValueError("put one pair of brackets around the words to replace")
-        left, right = (shape[1] or "").split(), (shape[3] or "").split()
-        target = (shape[2] or shape[4] or "").split()
-        if all(item.endswith("?") and len(item) > 1 for item in target):
-            raise ValueError("there are no words to replace")
+        left, target, right = _split(pattern)
         choices = tuple(choice.strip() for choice in answer.split("|"))
         if choices[0].startswith("!") and (len(choices) > 1 or choices[0] not in VERDICTS):
             raise ValueError(f"a verdict is one of {', '.join(VERDICTS)}")
@@ -117,6 +111,22 @@ class Parser:
         if len(words) != 1:
             raise ValueError(f"'{member}' is not a single word, so it needs a rule of its own")
         return frozenset(words)
+
+
+def _split(pattern: str) -> tuple[list[str], list[str], list[str]]:
+    """The context on the left, the words to replace, and the context on the right."""
+    shape = _SHAPE.fullmatch(pattern)
+    if not shape:
+        raise ValueError("put one pair of brackets around the words to replace")
+    if shape[4] is None:
+        left, target, right = shape[1].split(), shape[2].split(), shape[3].split()
+    else:
+        target = shape[4].split()
+        left = [target.pop(0)] if target and target[0].partition("/")[0] == "^" else []
+        right = [target.pop()] if target and target[-1].partition("/")[0] == "$" else []
+    if all(item.endswith("?") and len(item) > 1 for item in target):
+        raise ValueError("there are no words to replace")
+    return left, target, right
 
 
 def _forms(

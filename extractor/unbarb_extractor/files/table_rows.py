@@ -22,6 +22,7 @@ class Header(NamedTuple):
     """A table's heading row."""
 
     names: list[str]
+    text_index: int
     delimiter: str
     padded: bool
     """Whether a space follows each delimiter, as people type it."""
@@ -67,15 +68,17 @@ def read_table(stream: IO[str], header: Header) -> Iterator[Row]:
         if len(header.names) == 1 and len(cells) > 1:
             cells = [lines.current.rstrip("\n")]  # a lone column has no delimiter
         if _filled(cells):
-            yield _row(number, cells, header.names)
+            yield _row(number, cells, header)
 
 
-def _row(line: int, cells: list[str], names: list[str]) -> Row:
+def _row(line: int, cells: list[str], header: Header) -> Row:
+    names = header.names
     if any(map(undecodable, cells)):
         return Row(line, {}, UNDECODABLE)
     fields: dict[str, Any] = dict(zip(names, cells, strict=False))
-    if len(cells) > len(names) and _filled(cells[len(names) :]):
+    if _filled(cells[len(names) :]):
         fields["extra_cells"] = cells[len(names) :]
+    if "extra_cells" in fields or len(cells) <= header.text_index:
         return Row(line, fields, f"{len(cells)} cells under {len(names)} headings")
     return Row(line, fields)
 
@@ -85,10 +88,11 @@ def _header_with(delimiter: str, start: str, columns: ColumnFinder) -> Header | 
     lone, widest_above = None, 0
     for i, (cells, last_line) in enumerate(rows):
         if _filled(cells) >= widest_above and any(map(columns.names_text, cells)):
-            below = [len(row) for row, _ in rows[i + 1 :] if _filled(row)]
-            agrees = len(cells) > 1 and below.count(len(cells)) * 2 > len(below)
+            below = [row for row, _ in rows[i + 1 :] if _filled(row)]
+            agrees = len(cells) > 1 and sum(len(row) == len(cells) for row in below) * 2 > len(below)
+            text_index = [*map(columns.names_text, cells)].index(True)
             padded = f"{delimiter} " in start.split("\n", last_line)[last_line - 1]
-            header = Header(_distinct(cells), delimiter, padded, last_line, agrees)
+            header = Header(_distinct(cells, below), text_index, delimiter, padded, last_line, agrees)
             if _filled(cells) > max(widest_above, 1) and (not lone or agrees):
                 return header
             lone = lone or header  # one cell may be a heading, or a title such as "Comments"
@@ -105,9 +109,11 @@ def _filled(cells: list[str]) -> int:
     return sum(1 for cell in cells if cell.strip())
 
 
-def _distinct(cells: list[str]) -> list[str]:
+def _distinct(cells: list[str], below: list[list[str]]) -> list[str]:
     """Every column keeps its values, even with a blank or repeated heading."""
     names: dict[str, None] = {}
+    if not cells[-1].strip() and not any(_filled(row[len(cells) - 1 :]) for row in below):
+        cells = cells[:-1]  # each line ends in a delimiter
     for number, cell in enumerate(cells, 1):
         name = cell.strip() or f"column_{number}"
         while name in names:
