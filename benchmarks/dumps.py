@@ -6,7 +6,6 @@ import tempfile
 from pathlib import Path
 
 from common import UNBARB, feed, parser, print_table, seconds
-
 from unbarb_extractor.files.streams import zstd
 
 ROWS = 1_000_000
@@ -56,7 +55,9 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         dump = Path(folder, "RC.zst")
         write_dump(dump, texts)
-        rows = [(f"`{f}`", f"{ROWS / seconds(f'{UNBARB} extract {dump} {f}'):,.0f}") for f in FILTERS]
+        rows = [
+            (f"`{f}`", f"{ROWS / seconds(f'{UNBARB} extract {dump} {f}'):,.0f}") for f in FILTERS
+        ]
     print_table(("Filter", "Rows a second"), rows)
 
 

@@ -44,14 +44,24 @@ def under_load(name, command, script):
     """A row for each number of connections."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    server = subprocess.Popen([sys.executable, "-m", *command, "--port", str(port)], cwd=sys.path[0])
+    server = subprocess.Popen(
+        [sys.executable, "-m", *command, "--port", str(port)], cwd=sys.path[0]
+    )
     try:
         while socket.socket().connect_ex(("127.0.0.1", port)) and server.poll() is None:
             time.sleep(0.2)
         time.sleep(2)
         url = f"http://127.0.0.1:{port}/v1alpha1/comments:analyze"
         for connections in (1, 32):
-            load = ["wrk", "-t1", f"-c{connections}", f"-d{SECONDS}s", "--timeout=10s", "-s", script]
+            load = [
+                "wrk",
+                "-t1",
+                f"-c{connections}",
+                f"-d{SECONDS}s",
+                "--timeout=10s",
+                "-s",
+                script,
+            ]
             figures = subprocess.check_output([*load, url], text=True).split("RESULT")[1].split()
             rate, median, worst, failed = map(float, figures)
             peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{server.pid}/status").read_text())[1]
@@ -66,7 +76,9 @@ def main():
     texts = feed(parser(__doc__).parse_args().data)
     with tempfile.TemporaryDirectory() as folder:
         bodies, script = Path(folder, "bodies"), Path(folder, "load.lua")
-        requests = ({"comment": {"text": t}, "requestedAttributes": {"TOXICITY": {}}} for t in texts)
+        requests = (
+            {"comment": {"text": t}, "requestedAttributes": {"TOXICITY": {}}} for t in texts
+        )
         bodies.write_text("\n".join(map(json.dumps, requests)))
         script.write_text(SCRIPT.replace("BODIES", str(bodies)))
         peer = ["uvicorn", "--factory", "http_load:wrapper", "--log-level", "error"]
@@ -74,7 +86,15 @@ def main():
             *under_load("`unbarb serve`", ["unbarb", "serve"], script),
             *under_load("FastAPI and toxic-bert", peer, script),
         ]
-    headings = ("", "Connections", "Requests a second", "Median, ms", "99th, ms", "Failed", "Peak MB")
+    headings = (
+        "",
+        "Connections",
+        "Requests a second",
+        "Median, ms",
+        "99th, ms",
+        "Failed",
+        "Peak MB",
+    )
     print_table(headings, rows)
 
 

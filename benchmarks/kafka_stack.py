@@ -13,8 +13,9 @@ from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
-from common import UNBARB, feed, parser, print_table, seconds
 from confluent_kafka import Consumer, Producer, TopicPartition
+
+from common import UNBARB, feed, parser, print_table, seconds
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from brokers import any_broker
@@ -27,7 +28,9 @@ TRIVIAL = "plugins_for_tests:Constant"
 
 def arrivals(stack, topic, count):
     """Wait for `count` messages, and return when each was produced, by key."""
-    with closing(Consumer({"bootstrap.servers": stack.broker.address, "group.id": "none"})) as reader:
+    with closing(
+        Consumer({"bootstrap.servers": stack.broker.address, "group.id": "none"})
+    ) as reader:
         places = [TopicPartition(f"{stack.prefix}.{topic}", n, 0) for n in range(PARTITIONS)]
         while sum(reader.get_watermark_offsets(place)[1] for place in places) < count:
             time.sleep(0.5)

@@ -10,6 +10,7 @@ from test_rewrites import POSTS
 from unbarb import LABELS, Moderator, check_classifier
 from unbarb_classifier.cascade import BUNDLED, Cascade
 from unbarb_classifier.windows import split_windows
+from unbarb_shared.records import MAX_POST_CHARACTERS
 
 POLITE = (
     "Thank you for the careful notes on the draft. I have moved the table to the appendix. "
@@ -130,3 +131,11 @@ def test_windows_leave_nothing_unread(count, size):
     windows = split_windows(list(range(count)), size, overlap=8)
     assert sorted({token for window in windows for token in window}) == list(range(count))
     assert all(len(window) <= size for window in windows)
+
+
+@pytest.mark.parametrize(
+    "unit", ["a", "a.", "a ", "shit", "you idiot, ", "@", "é", "½", "\ufdfa", "a\u200b", "` "]
+)
+def test_the_longest_repetitive_post_is_judged(moderator, unit):
+    text = (unit * MAX_POST_CHARACTERS)[:MAX_POST_CHARACTERS]
+    assert judge(moderator, text).scores

@@ -9,7 +9,7 @@ from unbarb_shared.text import tokenize
 from unbarb_shared.text.vocabulary import SHORT_WORDS, charged, is_common, ranks
 
 _BEYOND_LATIN = re.compile(r"[^\W\d_\x00-\u036f\u1d00-\u1eff]")
-_NAMES_AND_TAGS = re.compile(r"[#@]\w+|\S+://\S+|[^\w\s'’,.?!]")
+_NAMES_AND_TAGS = re.compile(r"[#@]\w+|https?://\S+|[^\w\s'’,.?!]")
 _TAG = re.compile(r"#\w+")
 _LEAST_SCRIPT_SHARE = 0.3
 _FEWEST_WORDS = 4

@@ -1,4 +1,4 @@
-"""Parse the rule language, which `docs/rules.md` describes.
+"""Parse the rule language, which `docs/policy.md` describes.
 
 left context ( words to replace ) right context => first choice | second choice
 """

@@ -56,16 +56,23 @@ class PostMaker:
         problems = []
         for row in islice(rows, _ROWS_TO_FIND_COLUMNS):
             seen.append(row)
+            if not row.fields:
+                continue
             try:
-                if row.fields and self._known_form(dict(row.fields), "") is None:
+                if not self._needs_no_columns(row.fields):
                     self._first = self._layout(tuple(row.fields))
-                if row.fields:
-                    return seen
+                return seen
             except ValueError as problem:
                 problems.append(problem)
         if problems:
             raise problems[0]
         return seen
+
+    def _needs_no_columns(self, fields: dict[str, Any]) -> bool:
+        try:
+            return self._known_form(dict(fields), "") is not None
+        except ValueError:
+            return True  # a known form, only broken
 
     def _find_layout(self, names: tuple[str, ...]) -> _Layout:
         first = self._first

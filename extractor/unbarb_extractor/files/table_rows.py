@@ -89,10 +89,14 @@ def _header_with(delimiter: str, start: str, columns: ColumnFinder) -> Header | 
     for i, (cells, last_line) in enumerate(rows):
         if _filled(cells) >= widest_above and any(map(columns.names_text, cells)):
             below = [row for row, _ in rows[i + 1 :] if _filled(row)]
-            agrees = len(cells) > 1 and sum(len(row) == len(cells) for row in below) * 2 > len(below)
+            agrees = len(cells) > 1 and sum(len(row) == len(cells) for row in below) * 2 > len(
+                below
+            )
             text_index = [*map(columns.names_text, cells)].index(True)
             padded = f"{delimiter} " in start.split("\n", last_line)[last_line - 1]
-            header = Header(_distinct(cells, below), text_index, delimiter, padded, last_line, agrees)
+            header = Header(
+                _distinct(cells, below), text_index, delimiter, padded, last_line, agrees
+            )
             if _filled(cells) > max(widest_above, 1) and (not lone or agrees):
                 return header
             lone = lone or header  # one cell may be a heading, or a title such as "Comments"

@@ -61,7 +61,10 @@ def fold(text: str) -> tuple[str, list[int], list[int]]:
 def _fold_unit(unit: str) -> str:
     if unit in _PLAIN:
         return _PLAIN[unit]
-    return "".join(map(_fold_character, unicodedata.normalize("NFKD", html.unescape(unit))))
+    char = html.unescape(unit)
+    plain = "".join(map(_fold_character, unicodedata.normalize("NFKD", char)))
+    # One character must not become several tokens, as "½" would: they could not be told apart.
+    return plain if plain.isalpha() or len(set(plain)) <= 1 else char
 
 
 def _fold_character(char: str) -> str:

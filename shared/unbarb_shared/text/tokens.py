@@ -77,7 +77,7 @@ _read_cached = lru_cache(maxsize=50_000)(_read_chunk)
 
 
 def _relocate(tokens: Iterator[Token], starts: list[int], ends: list[int]) -> tuple[Token, ...]:
-    """Move offsets from the folded chunk to the written one, where "½" is a single character."""
+    """Move offsets from the folded chunk to the written one, where "ﬁ" is a single character."""
     moved: list[Token] = []
     for start, end, plain, kind in tokens:
         if moved and starts[start] < moved[-1].end:
