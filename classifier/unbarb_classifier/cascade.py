@@ -1,7 +1,7 @@
 """The default model: a cheap gate reads everything, and a small transformer reads what it doubts.
 
-Both networks are int8 with fixed scales, and nothing is padded, so a text's scores are the
-same to the last bit in any batch.
+An n-gram model is blended in. Both networks are int8 with fixed scales, and nothing is padded,
+so a text's scores are the same to the last bit in any batch.
 """
 
 from collections.abc import Sequence
@@ -18,6 +18,7 @@ from pydantic import BaseModel, ValidationError
 from tokenizers import Tokenizer
 
 from unbarb_classifier.cores import usable_cores
+from unbarb_classifier.ngrams import NgramModel
 from unbarb_classifier.windows import equal_length_batches, split_windows
 from unbarb_shared.errors import ModelError, describe
 from unbarb_shared.text import normalize
@@ -27,6 +28,8 @@ BUNDLED = Path(__file__).parent / "default_model"
 Logits = NDArray[np.float32]
 
 _OVERLAP = 16
+_WINDOW_DISCOUNT = 0.6
+_MOST_DISCOUNTED = 3
 _BATCH_TOKENS = 512
 _SHARE_CHARACTERS = (1_000, 60_000)
 """The least and most text that one thread takes at a time."""
@@ -47,8 +50,8 @@ class Manifest(BaseModel):
     """From this logit of the gate's, on any label, the reader is asked."""
     gate_ramp: float
     """Over this many logits more, its say grows from none to full, so scores never jump."""
-    reader_weight: list[float]
-    gate_weight: list[float]
+    ngram_share: list[float]
+    scale: list[float]
     bias: list[float]
 
 
@@ -106,6 +109,7 @@ class Cascade:
         self._first, self._last = end_tokens(self._tokenizer)
         self._gate = Network(self._folder / "gate.onnx", len(self.labels))
         self._reader = Network(self._folder / "reader.onnx", len(self.labels))
+        self._ngrams = NgramModel(self._folder / "ngrams.npz")
         self._threads = threads or usable_cores()
 
     def score(self, texts: Sequence[str]) -> list[dict[str, float]]:
@@ -142,6 +146,12 @@ class Cascade:
         return [texts[start:end] for start, end in pairwise(cuts) if start < end]
 
     def _score(self, texts: Sequence[str]) -> list[list[float]]:
+        logits = self.logits(texts) * self._manifest.scale + self._manifest.bias
+        probabilities: list[list[float]] = (1 / (1 + np.exp(-logits))).tolist()
+        return probabilities
+
+    def logits(self, texts: Sequence[str]) -> NDArray[np.float64]:
+        """Each text's logits before calibration: those of its worst window."""
         manifest = self._manifest
         windows, starts = self.windows(texts)
         logits = self._gate(windows).astype(np.float64)
@@ -149,8 +159,9 @@ class Cascade:
         say = doubt.clip(0, 1) if self._gated else np.ones(len(windows))
         asked = np.flatnonzero(say)
         read = self._reader([windows[row] for row in asked])
-        full = read * manifest.reader_weight + logits[asked] * manifest.gate_weight
-        logits[asked] += say[asked, None] * (full - logits[asked])
-        worst = np.maximum.reduceat(logits + manifest.bias, starts)
-        probabilities: list[list[float]] = (1 / (1 + np.exp(-worst))).tolist()
-        return probabilities
+        logits[asked] += say[asked, None] * (read - logits[asked])
+        logits += (self._ngrams(windows) - logits) * manifest.ngram_share
+        # The worst of several windows is high by chance. The cap keeps a lone insult findable.
+        counts = np.diff([*starts, len(windows)]).clip(max=_MOST_DISCOUNTED)
+        discount = _WINDOW_DISCOUNT * np.log(counts)
+        return np.asarray(np.maximum.reduceat(logits, starts) - discount[:, None])

@@ -14,6 +14,8 @@ _ScoreMap = Mapping[str, float | None]
 _Decision = Generator[str, _ScoreMap, Result]
 """Yields each text that it needs scored, so that many posts' questions share a batch."""
 
+_DOUBT = 0.8
+"""Once a post is flagged, this share of a withholding threshold rules out a rewrite."""
 _NO_SUBSTITUTE = "abuse that no substitution removes"
 
 
@@ -46,13 +48,15 @@ class Neutralize:
     def _rulebook(self) -> Rulebook:
         return Rulebook(self._policy)
 
-    def _over(self, scores: _ScoreMap, defaults: Mapping[str, float]) -> list[str]:
-        """The labels that reach their thresholds."""
+    def _over(
+        self, scores: _ScoreMap, defaults: Mapping[str, float], share: float = 1
+    ) -> list[str]:
+        """The labels that reach their thresholds, or that share of them."""
         thresholds = {**defaults, **self._policy.thresholds}
         return [
             label
             for label, score in scores.items()
-            if score is not None and score >= thresholds.get(label, 0.5)
+            if score is not None and score >= share * thresholds.get(label, 0.5)
         ]
 
     def _unflagged(self, post: ScoredPost) -> Result | None:
@@ -73,13 +77,14 @@ class Neutralize:
 
     def _decide(self, post: ScoredPost, may_rewrite: bool) -> _Decision:
         rewriter = Rewriter(post.text or "", self._rulebook, self._policy)
-        over = self._over(post.scores or {}, post.thresholds)
+        scores: _ScoreMap = post.scores or {}
+        defaults: Mapping[str, float] = post.thresholds
         if (rest := rewriter.without_allowed_words()) is not None:
-            still = self._over((yield rest), self._classifier.thresholds) if rest.strip() else []
-            if not still:
+            scores, defaults = (yield rest) if rest.strip() else {}, self._classifier.thresholds
+            if not self._over(scores, defaults):
                 return self._harmless(post)
-            over = still
-        reason = self._reason_to_withhold(post, over, rewriter.verdicts)
+        suspected = self._over(scores, defaults, _DOUBT)
+        reason = self._reason_to_withhold(post, suspected, rewriter.verdicts)
         reason = reason or (None if may_rewrite else "rewriting is turned off")
         for rewrite in () if reason else rewriter.rewrites():
             still = self._over((yield rewrite.to_check), self._classifier.thresholds)

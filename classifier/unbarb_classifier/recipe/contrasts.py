@@ -16,6 +16,10 @@ _PERSON = re.compile(
     r"(?=(?:people|friends?|guys?|girls?|family|kids?|man|woman|men|women|folks|couple|person"
     r"|boys?|community|students?|fans?|brother|sister|dude|lady)\b)"
 )
+_DESCRIBED = re.compile(
+    r"\b(?:so|very|an?|most|truly|absolutely|my|this|these) ([a-z]{2,}"
+    r"(?:ful|ous|ive|able|ible|ant|ic|al|ed|some|[^aeoltr]y))\b"
+)
 _GROUP = re.compile(
     r"\b(?:(?:black|gay|trans|disabled|white|asian|jewish|muslim|chinese) people"
     r"|muslims|jews|immigrants|refugees|blacks|gays)\b",
@@ -38,6 +42,9 @@ class Grammar:
         hate = short.text[(short.set == "dynahate") & (short.identity_hate > 0.5)]
         self.slots["hate"] = [t for t in hate if IDENTITY.search(t) and not RUDE.search(t)]
         self.slots["calm"] = list(short.text[(short.set == "plain_reddit") & (short.toxic < 0.003)])
+        slights = {*self.slots["bad"], "horrific", "typical", "mental", "materialistic"}
+        kindly = _kindly_words(corpus[~corpus.held_out])
+        self.slots["kindly"] = [word for word in kindly if word not in slights]
 
     def fill(self, frame: str) -> str:
         """One random sentence in this frame."""
@@ -48,6 +55,14 @@ class Grammar:
     def _pick(self, slot: re.Match[str]) -> str:
         choices = slot[1].split("|") if "|" in slot[1] else self.slots[slot[1]]
         return str(self.random.choice(choices))
+
+
+def _kindly_words(corpus: pd.DataFrame) -> list[str]:
+    """Words that follow "so", "such a" and the like, in tweets that are friendly on average."""
+    tweets = corpus[corpus.set == "plain_tweets"]
+    words = tweets.text.str.lower().map(_DESCRIBED.findall)
+    uses = tweets.assign(word=words, calm=tweets.toxic < 0.03).explode("word").groupby("word").calm
+    return sorted(uses.mean().index[(uses.mean() >= 0.8) & (uses.size() >= 2)])
 
 
 def generate(corpus: pd.DataFrame, seed: int) -> pd.DataFrame:

@@ -55,7 +55,7 @@ def _jigsaw_partial(rows: pd.DataFrame, targets: pd.DataFrame) -> None:
 
 
 def _olid(rows: pd.DataFrame, targets: pd.DataFrame) -> None:
-    targets["toxic"] = 0.75 * rows.offensive + 0.25 * targets.toxic.fillna(rows.offensive)
+    targets["toxic"] = 0.85 * rows.offensive + 0.15 * targets.toxic.fillna(rows.offensive)
 
 
 def _davidson(rows: pd.DataFrame, targets: pd.DataFrame) -> None:
@@ -105,7 +105,8 @@ def _toxic_spans(rows: pd.DataFrame, targets: pd.DataFrame) -> None:
 
 
 def _teacher_only(rows: pd.DataFrame, targets: pd.DataFrame) -> None:
-    pass
+    # It knows Wikipedia better than social posts, so its doubtful calls are left to OLID's raters.
+    targets.loc[targets.toxic.between(0.03, 0.85), "toxic"] = np.nan
 
 
 SETS: dict[str, Targets] = {

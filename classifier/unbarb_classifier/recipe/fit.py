@@ -5,7 +5,7 @@ import logging
 import random
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -38,7 +38,6 @@ def fit(
     *,
     rate: float,
     word_rate: float,
-    after_epoch: Callable[[int], None],
 ) -> None:
     """Train in place. Steps run on a bfloat16 copy, which is three times as fast on a CPU."""
     fast = copy.deepcopy(network).bfloat16()
@@ -54,7 +53,7 @@ def fit(
     ]
     plans = [list(_steps(epoch.tokens, random.Random(i))) for i, epoch in enumerate(epochs)]
     total, done, started, losses = sum(map(len, plans)), 0, time.monotonic(), []
-    for number, (examples, plan) in enumerate(zip(epochs, plans, strict=True)):
+    for examples, plan in zip(epochs, plans, strict=True):
         rows_a_step = len(examples.tokens) / len(plan)
         for step in plan:
             loss = _loss(fast, examples, step) / rows_a_step
@@ -80,32 +79,15 @@ def fit(
                 left = (time.monotonic() - started) * (total - done) / done / 60
                 logger.info("%d/%d: loss %.3f, %.0f min left", done, total, np.mean(losses), left)
                 losses.clear()
-        after_epoch(number)
-
-
-@torch.no_grad()
-def predict(network: Reader | Gate, tokens: Sequence[Sequence[int]]) -> NDArray[np.float32]:
-    """The logits of each sequence."""
-    fast = copy.deepcopy(network).bfloat16()
-    logits = np.zeros((len(tokens), network.head.out_features), np.float32)
-    for step in _steps(tokens, random.Random(0)):
-        logits[np.concatenate(step)] = _forward(fast, tokens, step).numpy()
-    return logits
-
-
-def _forward(
-    network: Reader | Gate, tokens: Sequence[Sequence[int]], step: list[list[int]]
-) -> Tensor:
-    logits: Tensor = network([torch.tensor([tokens[row] for row in group]) for group in step])
-    return logits.float()
 
 
 def _loss(network: Reader | Gate, examples: Examples, step: list[list[int]]) -> Tensor:
     rows = np.concatenate(step)
     targets = torch.from_numpy(examples.targets[rows])
     weights = torch.from_numpy(examples.weights[rows]) * ~targets.isnan()
+    logits = network([torch.tensor([examples.tokens[row] for row in group]) for group in step])
     return functional.binary_cross_entropy_with_logits(
-        _forward(network, examples.tokens, step), targets.nan_to_num(), weights, reduction="sum"
+        logits.float(), targets.nan_to_num(), weights, reduction="sum"
     )
 
 

@@ -8,7 +8,7 @@ from tokenizers import Tokenizer
 
 from unbarb_classifier.cascade import end_tokens
 from unbarb_classifier.recipe.contrasts import generate, misspell
-from unbarb_classifier.recipe.corpus import IDENTITY
+from unbarb_classifier.recipe.corpus import IDENTITY, SETS
 from unbarb_classifier.recipe.fit import Examples
 from unbarb_shared.labels import LABELS
 from unbarb_shared.text import normalize
@@ -28,21 +28,25 @@ _SHARES = {  # of the hard rows, and of the plainly harmless ones
     "contrasts": (0.7, 0.7),
     "regrouped": (0.6, 0.6),
 }
-_SET_WEIGHTS = {"olid": 1.5, "dynahate": 1.2, "edos": 1.2, "contrasts": 0.7, "regrouped": 0.7}
+_SET_WEIGHTS = {"olid": 2.0, "dynahate": 1.2, "edos": 1.2, "contrasts": 0.7, "regrouped": 0.7}
 _LABEL_WEIGHTS = np.array([1.3, 1.0, 1.0, 1.5, 1.0, 1.5], np.float32)
 _MISSPELLED = 0.12
 _TAIL = 40
 
 
 def draw_epoch(
-    corpus: pd.DataFrame, tokenizer: Tokenizer, seed: int, every_row: bool = False
+    corpus: pd.DataFrame, tokenizer: Tokenizer, seed: int, real_share: float | None = 1.0
 ) -> Examples:
-    """A fresh sample, with fresh generated text and fresh misspellings."""
+    """A fresh sample, with fresh generated text and fresh misspellings.
+
+    `real_share` thins the public sets further; None takes every row.
+    """
     rows = pd.concat([corpus, generate(corpus, seed)], ignore_index=True)
     rows = rows[~rows.held_out]
     easy = (rows.toxic < 0.01) & ~rows.text.map(lambda text: bool(IDENTITY.search(text)))
     share = [_SHARES.get(name, (1, 1))[e] for name, e in zip(rows.set, easy, strict=True)]
-    drawn = (np.random.default_rng(seed).random(len(rows)) < share) | every_row
+    chance = np.where(rows.set.isin(SETS), real_share, 1) * share if real_share else np.ones(1)
+    drawn = np.random.default_rng(seed).random(len(rows)) < chance
     rows, easy = rows[drawn], easy[drawn]
     weight = rows.set.map(_SET_WEIGHTS).fillna(1.0)
     # Harmless rows were thinned, here and in Jigsaw's file; the weight gives part of that back.

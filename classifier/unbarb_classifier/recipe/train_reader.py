@@ -1,24 +1,26 @@
-"""Fine-tune the reader."""
+"""Fine-tune the reader: two runs from the same start, and then their average.
 
-import logging
+Averaging their weights gains much of what an ensemble would, at the cost of one model.
+"""
+
 from pathlib import Path
 
 import pandas as pd
 import torch
 from safetensors.torch import load_file, save_file
-from sklearn.metrics import roc_auc_score
 from tokenizers import Tokenizer
+from torch import Tensor
 from transformers import AutoModel, AutoTokenizer
 
-from unbarb_classifier.recipe.fit import fit, predict
-from unbarb_classifier.recipe.mixture import WINDOW, draw_epoch, encode
+from unbarb_classifier.recipe.fit import fit
+from unbarb_classifier.recipe.mixture import WINDOW, draw_epoch
 from unbarb_classifier.recipe.network import Reader
-from unbarb_classifier.recipe.wordpiece import build_tokenizer, name_emoji
-from unbarb_shared.labels import LABELS
-
-logger = logging.getLogger(__name__)
+from unbarb_classifier.recipe.wordpiece import name_emoji
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+
+_RUNS = (range(0, 3), range(10, 12))
+"""The seed of each epoch of each run."""
 
 
 def encoder_vocabulary() -> dict[str, int]:
@@ -26,37 +28,31 @@ def encoder_vocabulary() -> dict[str, int]:
     return dict(AutoTokenizer.from_pretrained(ENCODER).get_vocab())
 
 
-def train_reader(corpus: pd.DataFrame, work: Path, epochs: int) -> None:
-    """Write `tokenizer.json`, and `reader.safetensors` after each epoch."""
-    torch.manual_seed(0)
-    vocabulary = encoder_vocabulary()
-    tokenizer = build_tokenizer(vocabulary, corpus.text)
-    tokenizer.save(str(work / "tokenizer.json"), pretty=False)
-    reader = Reader(AutoModel.from_pretrained(ENCODER), WINDOW)
-    name_emoji(tokenizer, vocabulary, reader.words.weight)
-
-    def checkpoint(epoch: int) -> None:
-        save_file(reader.state_dict(), work / "reader.safetensors")
-        logger.info("epoch %d, held-out rows: %s", epoch + 1, _validate(reader, corpus, tokenizer))
-
-    drawn = [draw_epoch(corpus, tokenizer, seed) for seed in range(epochs)]
-    logger.info("%d tokens an epoch", sum(map(len, drawn[0].tokens)))
-    fit(reader, drawn, rate=1.3e-4, word_rate=2e-4, after_epoch=checkpoint)
-
-
-def load_reader(work: Path) -> Reader:
-    """The last checkpoint."""
-    reader = Reader(AutoModel.from_pretrained(ENCODER), WINDOW)
-    reader.load_state_dict(load_file(work / "reader.safetensors"))
+def train_reader(corpus: pd.DataFrame, tokenizer: Tokenizer, work: Path) -> Reader:
+    """Train each run that `work` does not hold yet, and return their polished average."""
+    paths = [work / f"reader-{number}.safetensors" for number in range(len(_RUNS))]
+    for seeds, path in zip(_RUNS, paths, strict=True):
+        if not path.exists():
+            reader = _pretrained(tokenizer)
+            epochs = [draw_epoch(corpus, tokenizer, seed) for seed in seeds]
+            fit(reader, epochs, rate=1.3e-4, word_rate=2e-4)
+            save_file(reader.state_dict(), path)
+    averaged = _average([load_file(path) for path in paths])
+    reader = _pretrained(tokenizer)
+    reader.load_state_dict(averaged)
+    # Averaging blurs the fine contrasts. A short pass sharpens them, and half of it is enough.
+    polish = draw_epoch(corpus, tokenizer, seed=20, real_share=0.22)
+    fit(reader, [polish], rate=3e-5, word_rate=1e-4)
+    reader.load_state_dict(_average([averaged, reader.state_dict()]))
     return reader
 
 
-def _validate(reader: Reader, corpus: pd.DataFrame, tokenizer: Tokenizer) -> dict[str, float]:
-    rows = corpus[corpus.held_out & corpus.filter(like="gold_").notna().any(axis=1)].copy()
-    rows[list(LABELS)] = predict(reader, encode(list(rows.text), tokenizer))
-    return {
-        f"{name} {label}": round(roc_auc_score(part[f"gold_{label}"], part[label]), 4)
-        for name, part in rows.groupby("set")
-        for label in LABELS
-        if part[f"gold_{label}"].notna().all()
-    }
+def _average(models: list[dict[str, Tensor]]) -> dict[str, Tensor]:
+    return {name: torch.stack([model[name] for model in models]).mean(0) for name in models[0]}
+
+
+def _pretrained(tokenizer: Tokenizer) -> Reader:
+    torch.manual_seed(0)  # the runs must share their head's start too, or averaging fails
+    reader = Reader(AutoModel.from_pretrained(ENCODER), WINDOW)
+    name_emoji(tokenizer, encoder_vocabulary(), reader.words.weight)
+    return reader
