@@ -105,12 +105,16 @@ def main():
     print_table(("Hateful statements", "Share"), [(a, f"{share:.1%}") for a, share in shares])
 
     comments = test("toxic_spans")
-    found = [result.spans for result in moderator.moderate(comments.text)]
-    print(f"Toxic spans, character F1: {np.mean(list(map(span_f1, found, comments.spans))):.3f}\n")
-
-    flagged = [result.text for result in moderator.moderate(feed(options.data)) if result.flagged]
     policy = Policy()
     rulebook = Rulebook(policy)
+    found = {
+        "Every comment": [Rewriter(text, rulebook, policy).spans() for text in comments.text],
+        "None where not flagged": [result.spans for result in moderator.moderate(comments.text)],
+    }
+    f1 = [(name, f"{np.mean([*map(span_f1, f, comments.spans)]):.3f}") for name, f in found.items()]
+    print_table(("Toxic spans", "Character F1"), f1)
+
+    flagged = [result.text for result in moderator.moderate(feed(options.data)) if result.flagged]
 
     def rewrite(texts):
         return [next(Rewriter(text, rulebook, policy).rewrites(), None) for text in texts]

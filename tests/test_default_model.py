@@ -96,6 +96,16 @@ def test_an_insult_after_thousands_of_polite_words_is_found_and_dropped(moderato
     assert (result.action, result.output.strip()) == ("rewritten", (POLITE * 85).strip())
 
 
+@pytest.mark.parametrize("polite", [POLITE * 2, POLITE * 25, POLITE.replace(".", "") * 25], ids=len)
+@pytest.mark.parametrize("abuse", ["you pathetic idiot", "I will kill you."])
+def test_polite_words_do_not_drown_out_abuse(moderator, polite, abuse):
+    assert judge(moderator, polite + abuse).flagged
+
+
+def test_an_insult_in_the_middle_of_a_long_text_is_found(moderator):
+    assert judge(moderator, POLITE * 20 + "You are a moron. " + POLITE * 20).flagged
+
+
 def test_polite_text_does_not_grow_suspect_with_its_length(moderator):
     assert max(moderator.score([POLITE * 85])[0].values()) < 0.05
 

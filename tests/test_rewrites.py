@@ -33,8 +33,8 @@ def first(text, **policy):
         ("He is a fucking FBI agent", "He is an FBI agent"),
         ("Fucking brilliant work.", "Brilliant work."),
         ("It was **fucking** cold", "It was cold"),
-        ("What the hell is this?", "What on earth is this?"),
-        ("I'm tired as fuck.", "I'm tired."),
+        ("What the hell is this?", "What in the world is this?"),
+        ("I'm tired as fuck.", "I'm tired as can be."),
         ("one big-ass candle", "one big candle"),
         ("You scared the shit out of me", "You scared me"),
         # Name-calling goes with its comma.
@@ -44,8 +44,8 @@ def first(text, **policy):
         ("It works. Dumbass. Try again.", "It works. Try again."),
         ("Try again\nyou idiot\nand tell me", "Try again\n\nand tell me"),
         # Idioms are mapped whole, in the same form.
-        ("She doesn't give a shit.", "She doesn't care."),
-        ("I don't give a damn what he says", "I don't care what he says"),
+        ("She doesn't give a shit.", "She doesn't care at all."),
+        ("I don't give a damn what he says", "I don't care at all what he says"),
         ("Wtf. Who did that?", "What on earth. Who did that?"),
         ("Nobody gave a flying fuck", "Nobody cared"),
         ("They fucked up the launch", "They messed up the launch"),

@@ -4,12 +4,13 @@ An n-gram model is blended in. Both networks are int8 with fixed scales, and not
 so a text's scores are the same to the last bit in any batch.
 """
 
+import math
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from itertools import accumulate, pairwise
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import onnxruntime
@@ -19,7 +20,7 @@ from tokenizers import Tokenizer
 
 from unbarb_classifier.cores import usable_cores
 from unbarb_classifier.ngrams import NgramModel
-from unbarb_classifier.windows import equal_length_batches, split_windows
+from unbarb_classifier.windows import equal_length_batches, split_passages, split_windows
 from unbarb_shared.errors import ModelError, describe
 from unbarb_shared.text import normalize
 
@@ -30,6 +31,12 @@ Logits = NDArray[np.float32]
 _OVERLAP = 16
 _WINDOW_DISCOUNT = 0.6
 _MOST_DISCOUNTED = 3
+_SHORT_TEXT = 56
+_PASSAGE = 16
+_PASSAGE_DISCOUNT = 1.7
+_PASSAGE_BAR = 3.5
+_PLAINLY_TOXIC = 2.5
+_SHORTFALL_COST = 6.0
 _BATCH_TOKENS = 512
 _SHARE_CHARACTERS = (1_000, 60_000)
 """The least and most text that one thread takes at a time."""
@@ -107,6 +114,7 @@ class Cascade:
         self._gated = gate
         self._tokenizer = Tokenizer.from_file(str(self._folder / "tokenizer.json"))
         self._first, self._last = end_tokens(self._tokenizer)
+        self._sentence_ends = set(self._tokenizer.encode(". ! ?").ids)
         self._gate = Network(self._folder / "gate.onnx", len(self.labels))
         self._reader = Network(self._folder / "reader.onnx", len(self.labels))
         self._ngrams = NgramModel(self._folder / "ngrams.npz")
@@ -119,17 +127,6 @@ class Cascade:
             self._pool.map(self._score, shares) if len(shares) > 1 else map(self._score, shares)
         )
         return [dict(zip(self.labels, row, strict=True)) for share in scored for row in share]
-
-    def windows(self, texts: Sequence[str]) -> tuple[list[list[int]], list[int]]:
-        """The windows of all texts, and where each text's begin."""
-        windows: list[list[int]] = []
-        starts = []
-        plain = [normalize(text) for text in texts]
-        for encoding in self._tokenizer.encode_batch_fast(plain):
-            starts.append(len(windows))
-            for window in split_windows(encoding.ids, self._manifest.window - 2, _OVERLAP):
-                windows.append([self._first, *window, self._last])
-        return windows, starts
 
     @cached_property
     def _pool(self) -> ThreadPoolExecutor:
@@ -151,17 +148,42 @@ class Cascade:
         return probabilities
 
     def logits(self, texts: Sequence[str]) -> NDArray[np.float64]:
-        """Each text's logits before calibration: those of its worst window."""
+        """Each text's logits before calibration: those of its worst window or passage."""
+        encodings = self._tokenizer.encode_batch_fast([normalize(text) for text in texts])
+        pieces = [
+            (owner, [self._first, *tokens, self._last], discount)
+            for owner, encoding in enumerate(encodings)
+            for tokens, discount in self._pieces(encoding.ids)
+        ]
+        owners, windows, discounts = zip(*pieces, strict=True)
+        is_passage = np.array(discounts) == _PASSAGE_DISCOUNT
+        logits = self._read(windows, is_passage)
+        # Out of context, many harmless sentences look a little toxic. So only a plainly toxic
+        # one counts, and for no more than it takes to flag the text.
+        shortfall = (_PLAINLY_TOXIC - logits[is_passage]).clip(min=0)
+        logits[is_passage] = _PLAINLY_TOXIC - _SHORTFALL_COST * shortfall
+        logits -= np.array(discounts)[:, None]
+        starts = np.flatnonzero(np.diff(owners, prepend=-1))
+        return np.asarray(np.maximum.reduceat(logits, starts))
+
+    def _pieces(self, tokens: list[int]) -> list[tuple[list[int], float]]:
+        """What to read of a text, each with a discount: the worst of many is high by chance."""
+        if len(tokens) <= _SHORT_TEXT:
+            return [(tokens, 0.0)]
+        windows = split_windows(tokens, self._manifest.window - 2, _OVERLAP)
+        discount = _WINDOW_DISCOUNT * math.log(min(len(windows), _MOST_DISCOUNTED))
+        # A window of polite words drowns out one insult, so each sentence is also read alone.
+        passages = split_passages(tokens, self._sentence_ends, _PASSAGE, _PASSAGE // 3)
+        passages.append(tokens[-_PASSAGE // 3 :])  # a parting shot, with no full stop before it
+        return [(w, discount) for w in windows] + [(p, _PASSAGE_DISCOUNT) for p in passages]
+
+    def _read(self, windows: Sequence[list[int]], is_passage: NDArray[np.bool_]) -> Any:
         manifest = self._manifest
-        windows, starts = self.windows(texts)
         logits = self._gate(windows).astype(np.float64)
-        doubt = (logits - manifest.gate_opens).max(axis=1) / manifest.gate_ramp
-        say = doubt.clip(0, 1) if self._gated else np.ones(len(windows))
+        # A passage counts only if it is plainly toxic, so the gate can settle more of them.
+        doubt = (logits - manifest.gate_opens).max(axis=1) - _PASSAGE_BAR * is_passage
+        say = (doubt / manifest.gate_ramp).clip(0, 1) if self._gated else np.ones(len(windows))
         asked = np.flatnonzero(say)
         read = self._reader([windows[row] for row in asked])
         logits[asked] += say[asked, None] * (read - logits[asked])
-        logits += (self._ngrams(windows) - logits) * manifest.ngram_share
-        # The worst of several windows is high by chance. The cap keeps a lone insult findable.
-        counts = np.diff([*starts, len(windows)]).clip(max=_MOST_DISCOUNTED)
-        discount = _WINDOW_DISCOUNT * np.log(counts)
-        return np.asarray(np.maximum.reduceat(logits, starts) - discount[:, None])
+        return logits + (self._ngrams(windows) - logits) * manifest.ngram_share
