@@ -34,7 +34,8 @@ _MOST_DISCOUNTED = 3
 _SHORT_TEXT = 56
 _PASSAGE = 16
 _PASSAGE_DISCOUNT = 1.7
-_PASSAGE_BAR = 3.5
+_PASSAGE_BAR = 2.5
+_LONG_WINDOW_DOUBT = 1.5
 _PLAINLY_TOXIC = 2.5
 _SHORTFALL_COST = 6.0
 _BATCH_TOKENS = 512
@@ -182,6 +183,8 @@ class Cascade:
         logits = self._gate(windows).astype(np.float64)
         # A passage counts only if it is plainly toxic, so the gate can settle more of them.
         doubt = (logits - manifest.gate_opens).max(axis=1) - _PASSAGE_BAR * is_passage
+        # It saw fewer long windows in training, so it hands more of those over.
+        doubt += _LONG_WINDOW_DOUBT * np.array([len(w) > _SHORT_TEXT for w in windows])
         say = (doubt / manifest.gate_ramp).clip(0, 1) if self._gated else np.ones(len(windows))
         asked = np.flatnonzero(say)
         read = self._reader([windows[row] for row in asked])

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from unbarb_classifier.recipe.assemble import assemble
 from unbarb_classifier.recipe.corpus import load_corpus
+from unbarb_classifier.recipe.export import export_gate, export_reader
+from unbarb_classifier.recipe.mixture import encode
 from unbarb_classifier.recipe.train_gate import train_gate
 from unbarb_classifier.recipe.train_ngrams import train_ngrams
 from unbarb_classifier.recipe.train_reader import encoder_vocabulary, train_reader
@@ -30,9 +32,12 @@ def main() -> None:
     write_word_lists(corpus[~corpus.held_out], vocabulary, options.work)
     tokenizer = build_tokenizer(vocabulary, corpus.text)
     reader = train_reader(corpus, tokenizer, options.work)
-    gate = train_gate(corpus, reader, tokenizer)
+    sample = encode(list(corpus.text.sample(2000, random_state=0)), tokenizer)
+    export_reader(reader, sample, options.output / "reader.onnx")
+    gate = train_gate(corpus, reader, tokenizer, options.output / "reader.onnx")
+    export_gate(gate, sample, options.output / "gate.onnx")
     train_ngrams(corpus, tokenizer, options.output / "ngrams.npz")
-    assemble(corpus, reader, gate, tokenizer, options.output, options.version)
+    assemble(corpus, tokenizer, options.output, options.version)
 
 
 main()

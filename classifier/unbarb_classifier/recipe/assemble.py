@@ -1,4 +1,4 @@
-"""Put the trained parts into a model folder, and calibrate it."""
+"""Describe and calibrate a model folder."""
 
 import logging
 import tomllib
@@ -12,33 +12,21 @@ from sklearn.metrics import roc_auc_score
 from tokenizers import Tokenizer
 
 from unbarb_classifier.cascade import Cascade, Manifest
-from unbarb_classifier.recipe.export import export_gate, export_reader
-from unbarb_classifier.recipe.mixture import WINDOW, encode
-from unbarb_classifier.recipe.network import Gate, Reader
+from unbarb_classifier.recipe.mixture import WINDOW
 from unbarb_shared.labels import LABELS
 
 logger = logging.getLogger(__name__)
 
 # Chosen on the held-out rows. The gate opens sooner for threats and hate, whose words are milder.
-_GATE_OPENS = [-5.0, -5.5, -5.0, -5.5, -5.0, -5.5]
+_GATE_OPENS = [-3.5, -4.5, -3.5, -4.5, -3.5, -4.5]
 _NGRAM_SHARE = [0.25, 0.25, 0.2, 0.2, 0.2, 0.12]
 # Near the best F1, but `toxic` and `identity_hate` stay at even odds to keep false flags rare.
 _THRESHOLDS = dict(zip(LABELS, [0.5, 0.3, 0.4, 0.3, 0.4, 0.5], strict=True))
 _HARMLESS_JIGSAW_WEIGHT = 3.0
 
 
-def assemble(
-    corpus: pd.DataFrame,
-    reader: Reader,
-    gate: Gate,
-    tokenizer: Tokenizer,
-    folder: Path,
-    version: str,
-) -> None:
-    """Write everything but `ngrams.npz`, which must be there already."""
-    sample = encode(list(corpus.text.sample(2000, random_state=0)), tokenizer)
-    export_reader(reader, sample, folder / "reader.onnx")
-    export_gate(gate, sample, folder / "gate.onnx")
+def assemble(corpus: pd.DataFrame, tokenizer: Tokenizer, folder: Path, version: str) -> None:
+    """Complete a folder that holds the two networks and `ngrams.npz`."""
     tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
     manifest = Manifest(
         name="unbarb",
