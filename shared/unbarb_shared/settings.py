@@ -75,7 +75,7 @@ class Settings(BaseSettings):
     scores_only: bool = False
     quiet: bool = False
     batch_size: PositiveInt = 2048
-    batch_wait: NonNegativeFloat = 0.02
+    batch_wait: NonNegativeFloat = 0.005
     max_dead_share: Share = 0.5
 
     kafka: str | None = None

@@ -41,7 +41,7 @@ _CONSUMER = {
     "heartbeat.interval.ms": 1000,
     "queued.max.messages.kbytes": 16_384,
     "fetch.queue.backoff.ms": 10,
-    "fetch.wait.max.ms": 25,
+    "fetch.wait.max.ms": 10,
     "allow.auto.create.topics": True,
 }
 _SECRET = re.compile(r"password|secret|passphrase|\.pem$|jaas|oauthbearer\.config|token")
