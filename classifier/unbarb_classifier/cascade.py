@@ -187,6 +187,6 @@ class Cascade:
         doubt += _LONG_WINDOW_DOUBT * np.array([len(w) > _SHORT_TEXT for w in windows])
         say = (doubt / manifest.gate_ramp).clip(0, 1) if self._gated else np.ones(len(windows))
         asked = np.flatnonzero(say)
-        read = self._reader([windows[row] for row in asked])
+        read = self._reader([windows[row] for row in asked.tolist()])
         logits[asked] += say[asked, None] * (read - logits[asked])
         return logits + (self._ngrams(windows) - logits) * manifest.ngram_share
