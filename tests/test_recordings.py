@@ -153,3 +153,9 @@ def test_a_replay_keeps_a_multiple_of_the_recordings_pace():
     started = time.monotonic()
     assert len(lines(unbarb("extract", "-", "--pace", 4, input=rows.encode()).stdout)) == 2
     assert time.monotonic() - started >= 2
+
+
+def test_resuming_a_finished_feed_sends_nothing_again(dumps, tmp_path):
+    resuming = (dumps, "--resume", "--state", tmp_path / "state")
+    assert len(ids(*resuming)) == 600
+    assert ids(*resuming) == []

@@ -101,10 +101,10 @@ class _Extraction:
         streams = self._extractor.streams(dict(self.checkpoint.state.cursors))
         inbox = IteratorInbox(*streams, on_commit=commit)
         ended = work(inbox, stage, outbox, self._settings, service, self._extractor.progress)
-        if ended and not self.checkpoint.lasting:
+        # Writing a file again does no harm. Sending a feed again shows its deleted posts anew.
+        if ended and file and not self.checkpoint.lasting:
             self.checkpoint.discard()
-            if file:
-                file.finish()
+            file.finish()
 
 
 def _service(stage: str, settings: Settings) -> "Service":
