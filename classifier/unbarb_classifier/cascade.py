@@ -152,12 +152,12 @@ class Cascade:
         """Each text's logits before calibration: those of its worst window or passage."""
         encodings = self._tokenizer.encode_batch_fast([normalize(text) for text in texts])
         pieces = [
-            (owner, [self._first, *tokens, self._last], discount)
+            (owner, [self._first, *tokens, self._last], discount, is_passage)
             for owner, encoding in enumerate(encodings)
-            for tokens, discount in self._pieces(encoding.ids)
+            for tokens, discount, is_passage in self._pieces(encoding.ids)
         ]
-        owners, windows, discounts = zip(*pieces, strict=True)
-        is_passage = np.array(discounts) == _PASSAGE_DISCOUNT
+        owners, windows, discounts, flags = zip(*pieces, strict=True)
+        is_passage = np.array(flags)
         logits = self._read(windows, is_passage)
         # Out of context, many harmless sentences look a little toxic. So only a plainly toxic
         # one counts, and for no more than it takes to flag the text.
@@ -167,16 +167,20 @@ class Cascade:
         starts = np.flatnonzero(np.diff(owners, prepend=-1))
         return np.asarray(np.maximum.reduceat(logits, starts))
 
-    def _pieces(self, tokens: list[int]) -> list[tuple[list[int], float]]:
-        """What to read of a text, each with a discount: the worst of many is high by chance."""
+    def _pieces(self, tokens: list[int]) -> list[tuple[list[int], float, bool]]:
+        """What to read of a text, its discount, and whether it is a passage.
+
+        The discount is there because the worst of many is high by chance.
+        """
         if len(tokens) <= _SHORT_TEXT:
-            return [(tokens, 0.0)]
+            return [(tokens, 0.0, False)]
         windows = split_windows(tokens, self._manifest.window - 2, _OVERLAP)
         discount = _WINDOW_DISCOUNT * math.log(min(len(windows), _MOST_DISCOUNTED))
         # A window of polite words drowns out one insult, so each sentence is also read alone.
         passages = split_passages(tokens, self._sentence_ends, _PASSAGE, _PASSAGE // 3)
         passages.append(tokens[-_PASSAGE // 3 :])  # a parting shot, with no full stop before it
-        return [(w, discount) for w in windows] + [(p, _PASSAGE_DISCOUNT) for p in passages]
+        whole = [(window, discount, False) for window in windows]
+        return whole + [(passage, _PASSAGE_DISCOUNT, True) for passage in passages]
 
     def _read(self, windows: Sequence[list[int]], is_passage: NDArray[np.bool_]) -> Any:
         manifest = self._manifest
