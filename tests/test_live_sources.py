@@ -53,6 +53,8 @@ class Scripted(BaseHTTPRequestHandler):
     def answer(self, status, body, headers=()):
         payload = json.dumps(body).encode()
         self.send_response(status)
+        if self.close_connection:  # unless told, the client may reuse the socket as it closes
+            self.send_header("Connection", "close")
         for name, value in {"Content-Length": len(payload), **dict(headers)}.items():
             self.send_header(name, str(value))
         self.end_headers()
