@@ -1,5 +1,8 @@
 """The rules alone: the first rewrite that they propose, before any model checks it."""
 
+import random
+import re
+from importlib.resources import files
 from itertools import pairwise
 
 import pytest
@@ -7,11 +10,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from unbarb import Policy
+from unbarb_neutralizer.draft import Draft
 from unbarb_neutralizer.rewriter import Rewriter
-from unbarb_neutralizer.rulebook import Rulebook
+from unbarb_neutralizer.rulebook import Rulebook, _built_in
 from unbarb_shared.records import apply_edits
+from unbarb_shared.text import Token
 
 RULEBOOK = Rulebook(Policy())
+RULES = files("unbarb_neutralizer") / "rules"
+PADDING = ["lamp", "the", "to", ".", "really", "myself", "zzz"]
 
 
 def rewrites(text, **policy):
@@ -62,6 +69,11 @@ def first(text, **policy):
         ("These idiots voted twice", "These people voted twice"),
         ("That idiot's car is red", "That person's car is red"),
         ("That is bull shit", "That is nonsense"),
+        ("He is full of shit.", "He is full of it."),
+        ("I can't even find shit in here", "I can't even find anything in here"),
+        ("The printer is being a bitch today", "The printer is being difficult today"),
+        ("Damn you were quick", "Man, you were quick"),
+        ("He's an idiot who means well", "He's someone who means well"),
         # Disguises are seen through, and everything else stays as it was.
         ("f u c k this queue", "forget this queue"),
         ("this is sh!t!", "this is terrible!"),
@@ -98,6 +110,58 @@ def test_innocent_text_has_no_rewrite(text):
 @pytest.mark.parametrize("text", ["idiot", "idiot ", "Fuck you!", "@sam you dumbass lol"])
 def test_nothing_but_abuse_has_no_substitute(text):
     assert first(text) is None
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Why did you shit the sofa",
+        "Go and wave your ass",
+        "I'll fuck you up",
+        "She made that hill her bitch",
+        "The word 'fucking' is rude",
+    ],
+)
+def test_a_word_whose_sense_no_rule_can_keep_withholds_the_post(text):
+    assert Rewriter(text, RULEBOOK, Policy()).verdicts
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("It was a frak day", "It was a terrible day"),
+        ("I have to frak the dishes", "I have to wash the dishes"),
+        ("She is the frak of", None),
+    ],
+)
+def test_a_guess_takes_the_choice_that_reads_naturally_or_none(text, expected):
+    policy = Policy(rules=["frak ~> terrible | wash"])
+    rewrites = Rewriter(text, Rulebook(policy), policy)._draft.changes()
+    said = [text.replace("frak", change.rule.choices[0]) for change in rewrites]
+    assert said == [expected] * bool(expected)
+
+
+def test_no_built_in_rule_is_hidden_by_earlier_ones(monkeypatch):
+    rng, hidden = random.Random(0), []
+    parser, passes = _built_in()
+
+    def fires(rule, name):
+        words = [rng.choice(sorted(s.words)) if s.wanted else None for s in rule.slots]
+        words = [word or rng.choice(PADDING) for word in [None, *words, None]]
+        draft = Draft([Token(0, 0, word, "word") for word in words])
+        draft.apply([passes[name]] if name == "unlisted" else [*RULEBOOK.strong, RULEBOOK.mild])
+        return any(change.rule.slots == rule.slots for change in draft._changes)
+
+    monkeypatch.setattr(
+        "unbarb_neutralizer.draft.natural", lambda _, choices, __: choices * rng.randint(0, 1)
+    )
+    for name in passes:
+        for line in (RULES / f"{name}.rules").read_text().splitlines():
+            if re.match(r"[^#].*[=~]>", line):
+                rules = list(parser.rules(line, name))
+                if not any(fires(rng.choice(rules), name) for _ in range(200)):
+                    hidden.append(line)
+    assert not hidden, "\n".join(hidden)
 
 
 @pytest.mark.parametrize(

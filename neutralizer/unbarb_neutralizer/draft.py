@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple, Self
 
+from unbarb_neutralizer.fluency import REACH, natural
 from unbarb_neutralizer.rulebook import Entry, Pass
 from unbarb_neutralizer.syntax import KEEP, MOST_ITEMS, VERDICTS, Rule
 from unbarb_neutralizer.words import EDGE
@@ -80,7 +81,7 @@ class Draft:
             if not choice:
                 dropped.update(range(first, last))
             elif choice not in VERDICTS:
-                said = choice.lower().split()
+                said = [word.removesuffix(",") for word in choice.lower().split()]
                 plain[first:last] = [said[0]] * (last - first - 1) + [said[-1]]
         if dropped:
             self._plain = [word for at, word in enumerate(plain) if at not in dropped]
@@ -94,8 +95,14 @@ class Draft:
                 if (plain[at + offset] in words) is not wanted:
                     break
             else:
-                if -1 not in self._origin[at + entry.first : at + entry.last]:
+                first, last = at + entry.first, at + entry.last
+                if -1 in self._origin[first:last]:
+                    continue
+                if not entry.rule.guess:
                     return entry
+                before, after = plain[first - REACH : first], plain[last : last + REACH]
+                if choices := natural(before, entry.rule.choices, after):
+                    return entry._replace(rule=entry.rule._replace(choices=choices))
         return None
 
 

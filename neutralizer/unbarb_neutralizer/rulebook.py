@@ -73,7 +73,7 @@ def _read_file(name: str, parser: Parser) -> Iterator[Rule]:
             continue
         if statement.startswith("["):
             section = f"{name}.{statement.strip('[]')}"
-        elif "=>" in statement:
+        elif "=>" in statement or "~>" in statement:
             yield from parser.rules(statement, section)
         else:
             parser.define(statement)

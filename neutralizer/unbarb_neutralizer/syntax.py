@@ -39,6 +39,8 @@ class Rule(NamedTuple):
     last: int
     choices: tuple[str, ...]
     """Replacements, best first, or one verdict. The empty string drops the words."""
+    guess: bool = False
+    """Written `~>`: only the choices that read naturally count, and with none it does not match."""
 
 
 class Parser:
@@ -63,13 +65,15 @@ class Parser:
 
     def rules(self, line: str, name: str) -> Iterator[Rule]:
         """One line gives a rule for each form of its word and each use of its optional words."""
-        pattern, arrow, answer = line.partition("=>")
+        pattern, arrow, answer = line.partition("~>" if "~>" in line else "=>")
         if not arrow:
             raise ValueError("a rule reads 'words => replacement'")
         left, target, right = _split(pattern)
         choices = tuple(choice.strip() for choice in answer.split("|"))
-        if choices[0].startswith("!") and (len(choices) > 1 or choices[0] not in VERDICTS):
-            raise ValueError(f"a verdict is one of {', '.join(VERDICTS)}")
+        if choices[0].startswith("!") and (
+            len(choices) > 1 or choices[0] not in VERDICTS or arrow != "=>"
+        ):
+            raise ValueError(f"a verdict is one of {', '.join(VERDICTS)}, after '=>'")
         if sum(item.endswith("?") for item in (*left, *target, *right)) > _MOST_OPTIONAL:
             raise ValueError(f"at most {_MOST_OPTIONAL} words can be optional")
         for form, form_choices in _forms(target, choices):
@@ -79,7 +83,8 @@ class Parser:
                     raise ValueError(f"a rule holds at most {MOST_ITEMS} words")
                 if not all(slot.wanted for slot in inner):
                     raise ValueError("'!word' can only stand outside the brackets")
-                yield Rule(name, slots, len(before), len(before) + len(inner), form_choices)
+                last = len(before) + len(inner)
+                yield Rule(name, slots, len(before), last, form_choices, guess=arrow == "~>")
 
     def literal(self, phrase: str) -> tuple[Slot, ...]:
         """Slots for a phrase as people would type it, with no rule syntax in it."""
@@ -96,6 +101,8 @@ class Parser:
         return [sum(picked, ()) for picked in product(*options)]
 
     def _parse_item(self, item: str) -> tuple[Slot, ...]:
+        if not item:
+            raise ValueError("a word is missing beside a slash")
         if len(item) > 1 and item[0] == "!":
             return (Slot(self._item(item[1:])[0].words, wanted=False),)
         if "/" not in item and item[0] not in "@<" and item not in _SIGNS:
