@@ -1,4 +1,4 @@
-"""What the benchmarks share: arguments, the reference model and table printing."""
+"""What the benchmarks share: arguments, timing and table printing."""
 
 import argparse
 import json
@@ -8,8 +8,10 @@ import sys
 import time
 from pathlib import Path
 
-REFERENCE = "unitary/toxic-bert"
 UNBARB = f"{shlex.quote(sys.executable)} -m unbarb"
+TESTS = Path(__file__).parent.parent / "tests"
+
+sys.path.append(str(TESTS))  # for its broker and its handling of processes
 
 
 def parser(description):
@@ -23,26 +25,6 @@ def feed(data):
     """The texts of the benchmark feed."""
     with (data / "test" / "feed.jsonl").open(encoding="utf-8") as lines:
         return [json.loads(line)["text"] for line in lines]
-
-
-def reference():
-    """toxic-bert as Detoxify runs it: torch, fp32, batches of 32 in the order given."""
-    import torch
-    from transformers import AutoModelForSequenceClassification, AutoTokenizer
-
-    tokenizer = AutoTokenizer.from_pretrained(REFERENCE)
-    model = AutoModelForSequenceClassification.from_pretrained(REFERENCE).eval()
-
-    @torch.no_grad()
-    def score(texts):
-        rows = []
-        for start in range(0, len(texts), 32):
-            batch = texts[start : start + 32]
-            inputs = tokenizer(batch, return_tensors="pt", truncation=True, padding=True)
-            rows += model(**inputs).logits.sigmoid().tolist()
-        return rows
-
-    return score
 
 
 def rate(work, items):

@@ -9,7 +9,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from common import feed, parser, print_table, reference
+from common import feed, parser, print_table
+from peers import reference
 
 SECONDS = 10
 SCRIPT = """

@@ -5,7 +5,6 @@ It borrows the tests' broker and process handling. The broker shares the cores w
 
 import json
 import signal
-import sys
 import tempfile
 import time
 from contextlib import closing
@@ -17,11 +16,11 @@ from confluent_kafka import Consumer, Producer, TopicPartition
 
 from common import UNBARB, feed, parser, print_table, seconds
 
-sys.path.append(str(Path(__file__).parent.parent / "tests"))
+# isort: split
 from brokers import any_broker
 from stack import Stack, eventually, expected_sink, run_through_chaos, write_feed
 
-PARTITIONS = 24  # the mock keeps 5 MiB of each
+PARTITIONS = 48  # the mock keeps 5 MiB of each
 POSTS = 100_000
 TRIVIAL = "plugins_for_tests:Constant"
 
@@ -61,12 +60,12 @@ def each_stage_alone(stack, path):
         yield f"`{command[0]}` alone, trivial model", f"{POSTS / (max(times) - min(times)):,.0f}"
 
 
-def whole_stack(stack, path):
-    """From starting the extractor to the last result."""
+def whole_stack(stack, path, posts):
+    """Seconds from starting the extractor to the last result."""
     joined(stack, "classify", "neutralize")
     started = time.time()
     stack.start("extract", path)
-    return POSTS / (max(arrivals(stack, "moderated", POSTS).values()) - started)
+    return max(arrivals(stack, "moderated", posts).values()) - started
 
 
 def latency(stack, texts, rate, duration=15):
@@ -125,7 +124,7 @@ def main():
         path.write_text("".join(json.dumps({"id": n, "text": t}) + "\n" for n, t in posts))
         rows = measure(lambda stack: list(each_stage_alone(stack, path)), model=TRIVIAL)
         alone = POSTS / seconds(f"{UNBARB} run {path} -qo {folder}/out.jsonl")
-        together = measure(whole_stack, path)
+        together = POSTS / measure(whole_stack, path, POSTS)
         rows += [
             ("`unbarb run`", f"{alone:,.0f}"),
             ("The stack", f"{together:,.0f} ({together / alone:.0%} of `unbarb run`)"),

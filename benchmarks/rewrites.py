@@ -13,7 +13,8 @@ import torch
 from better_profanity import profanity
 from transformers import AutoModel, AutoModelForCausalLM, AutoTokenizer
 
-from common import REFERENCE, feed, parser, print_table, rate
+from common import feed, parser, print_table, rate
+from peers import REFERENCE
 from unbarb import Moderator, Policy
 from unbarb_neutralizer.rewriter import Rewriter
 from unbarb_neutralizer.rulebook import Rulebook

@@ -1,0 +1,85 @@
+"""Each way of calling unbarb, as a function that gives the seconds that some posts take.
+
+Each timing has a process of its own, so that it finds no word already looked up. The commands
+include their start-up; Python and the services do not.
+"""
+
+import shlex
+import subprocess
+import sys
+import time
+from contextlib import closing
+from functools import partial
+
+import httpx
+
+from common import UNBARB, seconds
+from kafka_stack import PARTITIONS, whole_stack
+from peers import in_batches
+from workloads import write
+
+# isort: split
+from brokers import any_broker
+from serving import serving
+from stack import Stack
+
+IN_PYTHON = """
+import sys, time; from unbarb import Moderator
+texts = open(sys.argv[1], encoding="utf-8", newline="\\n").read().split("\\n")[:-1]
+work = getattr(Moderator(), sys.argv[2]); work(["Warm up, damn it."])
+started = time.perf_counter(); work(texts); print(time.perf_counter() - started)
+"""
+
+
+def in_python(method, texts, folder):
+    """One call of a `Moderator`'s method."""
+    path = write(texts, folder / "posts.txt")
+    return float(subprocess.check_output([sys.executable, "-c", IN_PYTHON, path, method]))
+
+
+def check(texts, folder):
+    """It takes one text."""
+    return None if texts[1:] else seconds(f"{UNBARB} check -- {shlex.quote(texts[0])}")
+
+
+def run(ending, output, texts, folder):
+    """File to file."""
+    path = write(texts, folder / f"posts{ending}")
+    return seconds(f"{UNBARB} run {path} --quiet --output {folder}/results{output}")
+
+
+def pipes(texts, folder):
+    """The three stages."""
+    path = write(texts, folder / "posts.jsonl")
+    return seconds(f"{UNBARB} extract {path} | {UNBARB} classify | {UNBARB} neutralize --quiet")
+
+
+def kafka(texts, folder):
+    """From the extractor's start to the last result, with the broker on the same cores."""
+    with any_broker() as broker, closing(Stack(broker, folder, PARTITIONS, "default")) as stack:
+        return whole_stack(stack, write(texts, folder / "posts.jsonl"), len(texts))
+
+
+def http(texts, folder):
+    """One client, with the native API's batches."""
+    with serving() as server, httpx.Client(base_url=server.url, timeout=60) as client:
+        client.post("/v1/moderate", json={"texts": ["Warm up, damn it."]}).raise_for_status()
+        started = time.perf_counter()
+        for batch in in_batches(texts, 500):
+            client.post("/v1/moderate", json={"texts": batch}).raise_for_status()
+        return time.perf_counter() - started
+
+
+INTERFACES = {
+    "`Moderator().score`": partial(in_python, "score"),
+    "`Moderator().moderate`": partial(in_python, "moderate"),
+    "`unbarb check`": check,
+    "`unbarb run`, JSON Lines": partial(run, ".jsonl", ".jsonl"),
+    "`unbarb run`, CSV": partial(run, ".csv", ".csv"),
+    "`unbarb run`, Parquet": partial(run, ".parquet", ".parquet"),
+    "`unbarb run`, zstd to JSON Lines": partial(run, ".zst", ".jsonl"),
+    "`unbarb run`, text to JSON Lines": partial(run, ".txt", ".jsonl"),
+    "The stages over pipes": pipes,
+    "The stages over Kafka": kafka,
+    "HTTP, `/v1/moderate`": http,
+}
