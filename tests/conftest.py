@@ -20,6 +20,7 @@ ENVIRONMENT = {
 }
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.register_profile("fuzz", max_examples=20_000, deadline=5000, database=None)
 settings.load_profile("seeded")
 
 

@@ -65,3 +65,10 @@ class Counting:
         for number in range(int(cursor or 0) + 1, self.last + 1):
             text = f"{self.prefix} {number}"
             yield Post(source="counting", id=str(number), text=text, cursor=str(number))
+
+
+class Spelled(Keywords):
+    """Gives each text the score that it starts with."""
+
+    def score(self, texts):
+        return [{"toxic": float(text.split()[0]), "threat": 0.0} for text in texts]

@@ -11,6 +11,7 @@ from conftest import ENVIRONMENT, FEED, ROOT, lines, unbarb
 
 pytestmark = pytest.mark.installs
 
+LABELLED = ROOT / "examples" / "labelled.csv"
 CONFORMS = """
 from importlib.metadata import entry_points
 from unbarb import check_classifier, check_source
@@ -51,12 +52,23 @@ def test_the_wheel_does_the_whole_job_without_torch(run):
 
 
 @pytest.mark.parametrize(
+    "command",
+    [["evaluate", "--html", "page.html"], ["calibrate"], ["report"]],
+    ids=lambda command: command[0],
+)
+def test_labelled_posts_need_no_extra(run, command):
+    assert run("unbarb", *command, LABELLED).returncode == 0
+
+
+@pytest.mark.parametrize(
     ("command", "extra"),
     [
         (["check", "hi", "--model", "hf:any"], "hf"),
         (["run", FEED, "-o", "out.parquet"], "parquet"),
         (["classify", "--kafka", "unused"], "kafka"),
         (["serve"], "serve"),
+        (["train", "logreg", LABELLED, "-o", "model"], "train"),
+        (["train", "lstm", LABELLED, "-o", "model"], "hf"),
         (["run", "x:cats", "--budget", "10"], "x"),
         (["run", "reddit:tea"], "reddit"),
         (["run", "bluesky:"], "bluesky"),

@@ -120,6 +120,15 @@ def test_folders_globs_and_filters(dumps):
     assert sample == ids(dumps, "--sample", 0.2) != ids(dumps, "--sample", 0.2, "--seed", 1)
 
 
+def test_a_date_filter_reads_each_plain_spelling_and_refuses_to_guess(tmp_path):
+    path = tmp_path / "posts.csv"
+    dates = ["2024-05-02", "2024/05/02 09:00", "1714640400", "1714640400000", "2023-01-01", ""]
+    path.write_text("Date,text\n" + "".join(f"{date},hi\n" for date in dates))
+    assert len(lines(unbarb("extract", path, "--since", "2024-05-01").stdout)) == 4
+    path.write_text("Date,text\n05/02/2024,hi\n")
+    assert b"'05/02/2024'" in unbarb("extract", path, "--since", "2024-05-01", status=1).stderr
+
+
 def test_scores_only_rewrites_nothing(dumps, tmp_path):
     unbarb("run", dumps, "--scores-only", "-o", tmp_path / "out.parquet", "--model", KEYWORDS)
     table = pyarrow.parquet.read_table(tmp_path / "out.parquet").to_pydict()

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from unbarb_classifier.evaluation.explanation import explain
 from unbarb_classifier.model import load_model
 from unbarb_classifier.stage import Classify
 from unbarb_neutralizer.stage import Neutralize
@@ -49,12 +50,11 @@ class Moderator:
     def score(self, texts: Iterable[str]) -> list[Scores]:
         """One `{label: probability}` for each text."""
         texts = _listed(texts)
-        for number, text in enumerate(texts):
-            if not isinstance(text, str):
-                raise TypeError(f"texts[{number}] is {type(text).__name__}, not str")
-            if len(text) > MAX_POST_CHARACTERS:
-                raise InputError(f"texts[{number}]: {TOO_LONG}")
-        return self.model.score([well_formed(text) for text in texts])
+        return self.model.score([_checked(text, f"texts[{n}]") for n, text in enumerate(texts)])
+
+    def explain(self, text: str) -> dict[str, Any]:
+        """Each word's share of each score, and for a transformer its attention."""
+        return explain(self.model, _checked(text, "text"))
 
     def moderate(self, texts: Iterable[str | Post | None]) -> list[Result]:
         """One `Result` for each text or `Post`, in order."""
@@ -72,6 +72,14 @@ class Moderator:
 def as_posts(texts: Iterable[object]) -> list[Post]:
     """A post for each text, numbered from 1."""
     return [_as_post(text, number) for number, text in enumerate(_listed(texts), 1)]
+
+
+def _checked(text: object, name: str) -> str:
+    if not isinstance(text, str):
+        raise TypeError(f"{name} is {type(text).__name__}, not str")
+    if len(text) > MAX_POST_CHARACTERS:
+        raise InputError(f"{name}: {TOO_LONG}")
+    return well_formed(text)
 
 
 def _listed(texts: Iterable[Any]) -> list[Any]:

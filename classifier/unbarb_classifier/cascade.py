@@ -10,18 +10,19 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from itertools import accumulate, pairwise
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
-from pydantic import BaseModel, ValidationError
 from tokenizers import Tokenizer
 
 from unbarb_classifier.cores import usable_cores
 from unbarb_classifier.ngrams import NgramModel
+from unbarb_classifier.probability import sigmoid
+from unbarb_classifier.saved import Manifest, SavedModel
 from unbarb_classifier.windows import equal_length_batches, split_passages, split_windows
-from unbarb_shared.errors import ModelError, describe
+from unbarb_shared.errors import ModelError
 from unbarb_shared.text import normalize
 
 BUNDLED = Path(__file__).parent / "default_model"
@@ -45,20 +46,16 @@ _SHARE_CHARACTERS = (1_000, 60_000)
 onnxruntime.disable_telemetry_events()
 
 
-class Manifest(BaseModel):
-    """`model.json`. Each list has one number for each label."""
+class CascadeManifest(Manifest):
+    """Each list has one number for each label."""
 
-    format: Literal[1] = 1
-    name: str
-    version: str
-    labels: list[str]
-    thresholds: dict[str, float]
     window: int
     gate_opens: list[float]
     """From this logit of the gate's, on any label, the reader is asked."""
     gate_ramp: float
     """Over this many logits more, its say grows from none to full, so scores never jump."""
     ngram_share: list[float]
+    """Empty for a model with no n-gram part."""
     scale: list[float]
     bias: list[float]
 
@@ -89,36 +86,23 @@ class Network:
         return logits
 
 
-class Cascade:
+class Cascade(SavedModel):
     """See the module. `gate=False` has the reader read every text."""
-
-    english_only = True
 
     def __init__(
         self, folder: str | Path = BUNDLED, *, gate: bool = True, threads: int | None = None
     ) -> None:
         self._folder = Path(folder)
-        try:
-            self._manifest = Manifest.model_validate_json(
-                (self._folder / "model.json").read_bytes()
-            )
-        except OSError:
-            raise ModelError(
-                f"{folder} has no model.json; for Hugging Face, use hf:{folder}"
-            ) from None
-        except ValidationError as error:
-            raise ModelError(f"{folder}/model.json: {describe(error)}") from None
-        self.name = self._manifest.name
-        self.version = self._manifest.version + ("" if gate else "+nogate")
-        self.labels = self._manifest.labels
-        self.thresholds = self._manifest.thresholds
+        self._manifest = manifest = CascadeManifest.read(folder)
+        super().__init__(self._manifest)
+        self.version += "" if gate else "+nogate"
         self._gated = gate
         self._tokenizer = Tokenizer.from_file(str(self._folder / "tokenizer.json"))
         self._first, self._last = end_tokens(self._tokenizer)
         self._sentence_ends = set(self._tokenizer.encode(". ! ?").ids)
         self._gate = Network(self._folder / "gate.onnx", len(self.labels))
         self._reader = Network(self._folder / "reader.onnx", len(self.labels))
-        self._ngrams = NgramModel(self._folder / "ngrams.npz")
+        self._ngrams = NgramModel(self._folder / "ngrams.npz") if manifest.ngram_share else None
         self._threads = threads or usable_cores()
 
     def score(self, texts: Sequence[str]) -> list[dict[str, float]]:
@@ -127,7 +111,7 @@ class Cascade:
         scored = (
             self._pool.map(self._score, shares) if len(shares) > 1 else map(self._score, shares)
         )
-        return [dict(zip(self.labels, row, strict=True)) for share in scored for row in share]
+        return self._named(row for share in scored for row in share)
 
     @cached_property
     def _pool(self) -> ThreadPoolExecutor:
@@ -145,7 +129,7 @@ class Cascade:
 
     def _score(self, texts: Sequence[str]) -> list[list[float]]:
         logits = self.logits(texts) * self._manifest.scale + self._manifest.bias
-        probabilities: list[list[float]] = (1 / (1 + np.exp(-logits))).tolist()
+        probabilities: list[list[float]] = sigmoid(logits).tolist()
         return probabilities
 
     def logits(self, texts: Sequence[str]) -> NDArray[np.float64]:
@@ -193,4 +177,6 @@ class Cascade:
         asked = np.flatnonzero(say)
         read = self._reader([windows[row] for row in asked.tolist()])
         logits[asked] += say[asked, None] * (read - logits[asked])
-        return logits + (self._ngrams(windows) - logits) * manifest.ngram_share
+        if self._ngrams:
+            logits += (self._ngrams(windows) - logits) * manifest.ngram_share
+        return logits

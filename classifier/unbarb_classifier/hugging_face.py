@@ -5,17 +5,17 @@ import threading
 from collections.abc import Sequence
 from typing import Any
 
-from unbarb_classifier.cores import usable_cores
-from unbarb_classifier.windows import split_windows
-from unbarb_shared.errors import ModelError, require
+from unbarb_classifier.windows import special_tokens, split_windows
+from unbarb_shared.errors import ModelError, extra
+from unbarb_shared.labels import LABELS, standard_label
 
-_SYNONYMS = {
-    "toxic": "toxicity offensive abusive",
-    "severe_toxic": "severe_toxicity",
-    "obscene": "obscenity profanity",
-    "identity_hate": "identity_attack hate hateful hate_speech hatespeech",
-}
-_OUR_NAME = {name: ours for ours, names in _SYNONYMS.items() for name in names.split()}
+with extra("hf"):
+    import torch
+    import transformers
+    from torch import Tensor
+
+    from unbarb_classifier.devices import best_device
+
 _HARMLESS = re.compile(r"(?:no[nt]?_?(?:toxic|hate|offensive|abusive)\w*|neutral|normal|clean|ok)")
 _NAMES_A_GROUP = frozenset(
     (
@@ -42,13 +42,9 @@ class HuggingFace:
         revision: str | None = None,
         english_only: bool = True,
     ) -> None:
-        self._torch = torch = require("torch", "hf")
-        transformers = require("transformers", "hf")
         transformers.logging.disable_progress_bar()
-        self._device = torch.device(device or self._best_device())
+        self._device = best_device(device)
         on_cpu = self._device.type == "cpu"
-        if on_cpu:
-            torch.set_num_threads(min(torch.get_num_threads(), usable_cores()))
         dtype = getattr(torch, precision or ("float32" if on_cpu else "float16"))
         self._tokenizer = transformers.AutoTokenizer.from_pretrained(model, revision=revision)
         network, report = transformers.AutoModelForSequenceClassification.from_pretrained(
@@ -58,10 +54,10 @@ class HuggingFace:
             raise ModelError(f"{model} is not a trained classifier: its scores would be random")
         self._network = network.to(self._device, dtype).eval()
         config = network.config
-        self._columns = _label_columns(config.id2label, labels)
+        self._columns = self._find_columns(config.id2label, labels)
         self._exclusive = _is_single_label(config)
         self._batch_tokens = batch_tokens or (_CPU_BATCH_TOKENS if on_cpu else _GPU_BATCH_TOKENS)
-        self._prefix, self._suffix = self._special_tokens()
+        self._prefix, self._suffix = special_tokens(self._tokenizer)
         longest = min(self._tokenizer.model_max_length, _LONGEST_WINDOW)
         longest = min(longest, getattr(config, "max_position_embeddings", longest))
         self._window = longest - len(self._prefix) - len(self._suffix)
@@ -99,34 +95,47 @@ class HuggingFace:
             try:
                 batches.append(self._run(windows[done : done + count]))
                 done += count
-            except self._torch.OutOfMemoryError:
+            except torch.OutOfMemoryError:
                 if count == 1:
                     raise ModelError(
                         f"{self._device} has too little memory for {self.name}"
                     ) from None
                 self._batch_tokens //= 2
-        rows: list[list[float]] = self._torch.cat(batches).tolist()  # the only wait for a GPU
+        rows: list[list[float]] = torch.cat(batches).tolist()  # the only wait for a GPU
         return rows
 
-    def _run(self, windows: list[list[int]]) -> Any:
-        torch = self._torch
+    def _run(self, windows: list[list[int]]) -> Tensor:
         width, pad = len(windows[0]), self._tokenizer.pad_token_id or 0
         tokens = torch.tensor([window + [pad] * (width - len(window)) for window in windows])
         mask = torch.arange(width) < torch.tensor([len(window) for window in windows])[:, None]
         with torch.inference_mode():
             inputs = {"input_ids": tokens, "attention_mask": mask.long()}
             logits = self._network(**{k: v.to(self._device) for k, v in inputs.items()}).logits
-            return logits.float().softmax(-1) if self._exclusive else logits.float().sigmoid()
+        exact: Tensor = logits.float()
+        return exact.softmax(-1) if self._exclusive else exact.sigmoid()
 
-    def _best_device(self) -> str:
-        if self._torch.cuda.is_available():
-            return "cuda"
-        return "mps" if self._torch.backends.mps.is_available() else "cpu"
+    def _find_columns(self, names: dict[int, str], renamed: str) -> dict[str, int]:
+        return _label_columns(names, renamed)
 
-    def _special_tokens(self) -> tuple[list[int], list[int]]:
-        encoded = self._tokenizer("a", return_special_tokens_mask=True)
-        ids, special = encoded["input_ids"], encoded["special_tokens_mask"]
-        return ids[: special.index(0)], ids[len(ids) - special[::-1].index(0) :]
+    def attention(self, text: str, label: str) -> tuple[list[str], Tensor, Tensor]:
+        """The first window's tokens, each head's attention, and its importance for `label`.
+
+        Importance is that of Michel et al. 2019: the gradient of a gate on the head's output.
+        """
+        with self._lock:
+            inputs = self._tokenizer(text, truncation=True, max_length=self._window)
+            usual = self._network.config._attn_implementation
+            self._network.set_attn_implementation("eager")  # fused kernels keep no weights
+            try:
+                tokens = torch.tensor([inputs["input_ids"]], device=self._device)
+                found = self._network(input_ids=tokens, output_attentions=True)
+            finally:
+                self._network.set_attn_implementation(usual)
+        slopes = torch.autograd.grad(found.logits[0, self._columns[label]], found.attentions)
+        maps = torch.cat(found.attentions).detach().float()
+        importance = (maps * torch.cat(slopes)).sum((2, 3)).abs()
+        names = self._tokenizer.convert_ids_to_tokens(inputs["input_ids"])
+        return names, maps, torch.nn.functional.normalize(importance)
 
 
 def _simple(name: str) -> str:
@@ -142,11 +151,11 @@ def _label_columns(names: dict[int, str], renamed: str) -> dict[str, int]:
             return {ours.strip(): columns[_simple(theirs)] for theirs, _, ours in pairs}
     else:
         harms = {
-            _OUR_NAME.get(name, name): column
+            standard_label(name) or name: column
             for name, column in columns.items()
             if not _HARMLESS.fullmatch(name) and name not in _NAMES_A_GROUP
         }
-        if any(name in (*_SYNONYMS, "threat", "insult") for name in harms):
+        if any(name in LABELS for name in harms):
             return harms
     raise ModelError(
         f"say which of the model's labels ({', '.join(names.values())}) mean harm, as in "

@@ -4,11 +4,17 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
+from unbarb_classifier.progress import tracked
+from unbarb_classifier.saved import RUNTIMES, Manifest
 from unbarb_shared.errors import ModelError, UnbarbError
 from unbarb_shared.labels import LABELS, Scores
 from unbarb_shared.plugins import Classifier, installed, load_plugin
 
 _DECIMALS = 4
+_BATCH = 4096
 _DEFAULT_THRESHOLD = 0.5
 
 
@@ -19,7 +25,7 @@ class Model:
         name = getattr(plugin, "name", type(plugin).__name__)
         if not isinstance(plugin, Classifier):
             raise ModelError(f"{name} needs labels, version, thresholds and score(texts)")
-        self._plugin = plugin
+        self.plugin = plugin
         self.labels = tuple(plugin.labels)
         self.version = f"{name}@{plugin.version}"
         self.thresholds = {
@@ -32,7 +38,7 @@ class Model:
         if not texts:
             return []
         try:
-            answers = list(self._plugin.score(texts))
+            answers = list(self.plugin.score(texts))
         except UnbarbError:
             raise
         except Exception as error:
@@ -41,6 +47,15 @@ class Model:
         if len(answers) != len(texts):
             raise ModelError(f"model {self.version}: {len(answers)} scores for {len(texts)} texts")
         return [self._checked(answer) for answer in answers]
+
+    def matrix(self, texts: Sequence[str]) -> NDArray[np.float64]:
+        """The scores, with a row for each text and a column for each of `labels`."""
+        rows = [
+            [scores[label] for label in self.labels]
+            for start in tracked(range(0, len(texts), _BATCH), "scoring")
+            for scores in self.score(texts[start : start + _BATCH])
+        ]
+        return np.array(rows, np.float64).reshape(len(texts), len(self.labels))
 
     def _checked(self, answer: Mapping[str, Any]) -> Scores:
         scores: Scores = dict.fromkeys(LABELS)
@@ -59,10 +74,10 @@ def load_model(model: str | Classifier, options: Mapping[str, Any] | None = None
     """Load a plugin by name, `module:Class` or a model folder, or adopt one that is built."""
     if not isinstance(model, str):
         return Model(model)
-    if os.path.isdir(model) and model not in installed("classifier"):
-        model = f"default:{model}"
+    is_folder = os.path.isdir(model) and model not in installed("classifier")
+    spec = f"{RUNTIMES[Manifest.read(model).runtime]}:{model}" if is_folder else model
     try:
-        return Model(load_plugin("classifier", model, options or {}))
+        return Model(load_plugin("classifier", spec, options or {}))
     except UnbarbError:
         raise
     except Exception as error:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence, Set
 from itertools import pairwise
+from typing import Any
 
 
 def split_windows(tokens: list[int], size: int, overlap: int) -> list[list[int]]:
@@ -31,3 +32,16 @@ def equal_length_batches(windows: Sequence[Sequence[int]], tokens: int) -> Itera
         size = max(1, tokens // length)
         for start in range(0, len(indexes), size):
             yield indexes[start : start + size]
+
+
+def both_ends(tokens: list[int], size: int) -> list[int]:
+    """One window to train on. A long text keeps its two ends, where most abuse stands."""
+    tail = size // 3
+    return tokens if len(tokens) <= size else tokens[: size - tail] + tokens[-tail:]
+
+
+def special_tokens(tokenizer: Any) -> tuple[list[int], list[int]]:
+    """What a Hugging Face tokenizer puts before and after every text."""
+    encoded = tokenizer("a", return_special_tokens_mask=True)
+    ids, special = encoded["input_ids"], encoded["special_tokens_mask"]
+    return ids[: special.index(0)], ids[len(ids) - special[::-1].index(0) :]

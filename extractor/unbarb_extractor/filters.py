@@ -5,6 +5,8 @@ import re
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 
+from unbarb_extractor.files.posts import written_date
+from unbarb_shared.errors import InputError
 from unbarb_shared.records import Post
 from unbarb_shared.settings import Settings
 
@@ -25,7 +27,7 @@ def post_filter(settings: Settings) -> Callable[[Post], bool] | None:
     if settings.since or settings.until:
         since = _aware(settings.since or datetime.min)
         until = _aware(settings.until or datetime.max)
-        tests.append(lambda post: post.created_at and since <= _aware(post.created_at) < until)
+        tests.append(lambda post: (moment := _created(post)) and since <= moment < until)
     if settings.sample < 1:
         tests.append(_lot(settings.sample, settings.seed))
     if pattern := keyword_pattern(settings.keyword):
@@ -38,6 +40,18 @@ def post_filter(settings: Settings) -> Callable[[Post], bool] | None:
         return True
 
     return keeps if tests else None
+
+
+def _created(post: Post) -> datetime | None:
+    """Leaving out the posts whose dates cannot be read would quietly skew the sample."""
+    if post.created_at:
+        return _aware(post.created_at)
+    if not post.error and (written := written_date(post)):
+        raise InputError(
+            f"post {post.id}: cannot filter by the date {written[:30]!r}, which could be read in "
+            "several ways: save the dates year first, as in 2024-01-31"
+        )
+    return None
 
 
 def _aware(moment: datetime) -> datetime:

@@ -36,8 +36,7 @@ class Extractor:
     """The posts of several inputs. Each is a file, a folder, a glob, `-`, or a source plugin."""
 
     def __init__(self, inputs: Sequence[str], settings: Settings) -> None:
-        names = [name for given in inputs for name in _expand(given)]
-        self.inputs = [_open(name, settings) for name in names]
+        self.inputs = [_open(name, settings) for name in expand(inputs)]
         self._settings = settings
         self._keeps = post_filter(settings)
         self._bytes_done = 0
@@ -98,6 +97,11 @@ class Extractor:
                 origin = time.monotonic() - recorded if origin is None else origin
                 time.sleep(max(0.0, origin + recorded - time.monotonic()))
             yield post
+
+
+def expand(inputs: Sequence[str]) -> list[str]:
+    """The inputs, with each folder and glob replaced by its files."""
+    return [name for given in inputs for name in _expand(given)]
 
 
 def _expand(given: str) -> list[str]:

@@ -1,6 +1,8 @@
 """Failures that a user can act on. The command line prints each as one line."""
 
 import importlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from types import ModuleType
 from typing import TYPE_CHECKING
 
@@ -28,15 +30,22 @@ class TransportError(UnbarbError):
     """Kafka cannot be reached, or refused a record."""
 
 
-def require(module: str, extra: str) -> ModuleType:
-    """Import an optional dependency, or name the extra that brings it."""
+@contextmanager
+def extra(name: str) -> Iterator[None]:
+    """Around imports of optional dependencies: a missing one names the extra that brings it."""
     try:
-        return importlib.import_module(module)
+        yield
     except ModuleNotFoundError as missing:
         raise ConfigError(
-            f"{missing.name} is not installed: install unbarb with its '{extra}' extra, "
-            f"as in pip install '.[{extra}]'"
+            f"{missing.name} is not installed: install unbarb with its '{name}' extra, "
+            f"as in pip install '.[{name}]'"
         ) from None
+
+
+def require(module: str, name_of_extra: str) -> ModuleType:
+    """Import one optional dependency."""
+    with extra(name_of_extra):
+        return importlib.import_module(module)
 
 
 def describe(error: "ValidationError") -> str:
@@ -45,5 +54,7 @@ def describe(error: "ValidationError") -> str:
     problem = first["msg"].removeprefix("Value error, ")
     if first["type"] == "extra_forbidden":
         problem = "unknown name"
+    elif first["type"].startswith("datetime"):
+        problem = "write a date as 2024-01-31, or a time as 2024-01-31T09:00Z"
     place = ".".join(map(str, first["loc"]))
     return f"{place}: {problem}" if place else problem

@@ -74,7 +74,8 @@ def load_plugin(kind: Kind, spec: str, options: Mapping[str, Any]) -> Any:
 
 
 def _import(kind: Kind, module: str, attribute: str) -> Any:
-    choices = f"use one of {', '.join(installed(kind))}, or module:Class"
+    folder = ", a model's folder" * (kind == "classifier")
+    choices = f"use one of {', '.join(installed(kind))}{folder}, or module:Class"
     if not attribute:
         raise ConfigError(f"no {kind} is named '{module}': {choices}")
     try:

@@ -9,6 +9,7 @@ from pydantic import (
     BeforeValidator,
     Field,
     NonNegativeFloat,
+    NonNegativeInt,
     PositiveFloat,
     PositiveInt,
     ValidationError,
@@ -63,7 +64,7 @@ class Settings(BaseSettings):
     since: datetime | None = None
     until: datetime | None = None
     sample: Share = 1.0
-    seed: int = 0
+    seed: int = Field(default=0, ge=0, lt=2**32)
 
     resume: bool | None = None
     state: Path | None = None
@@ -77,6 +78,34 @@ class Settings(BaseSettings):
     batch_size: PositiveInt = 2048
     batch_wait: NonNegativeFloat = 0.005
     max_dead_share: Share = 0.5
+
+    explain: bool = False
+    label: Words = []
+    weight_column: str | None = None
+    identity_column: Words = []
+    perspective: Words = []
+    bootstrap: NonNegativeInt = 200
+    html: Path | None = None
+    precision: Share | None = None
+    recall: Share | None = None
+
+    validation: Annotated[float, Field(gt=0, lt=1)] = 0.1
+    overwrite: bool = False
+    features: Literal["tfidf", "counts"] = "tfidf"
+    keep_case: bool = False
+    drop_stop_words: bool = False
+    expand_contractions: bool = False
+    stem: bool = False
+    lemmas: str | None = None
+    chains: bool = False
+    encoder: str | None = None
+    vectors: Path | None = None
+    epochs: PositiveInt | None = None
+    rate: PositiveFloat | None = None
+    window: int = Field(default=128, ge=16)
+    device: str | None = None
+    member: Words = []
+    combine: Literal["mean", "vote"] = "mean"
 
     kafka: str | None = None
     kafka_options: dict[str, Any] = Field(default={}, repr=False)

@@ -14,8 +14,8 @@ class TomlFile:
     def __init__(self, path: Path) -> None:
         self.path = path
         try:
-            self._text = path.read_text(encoding="utf-8-sig")
-            self.values: dict[str, Any] = tomllib.loads(self._text)
+            self.text = path.read_text(encoding="utf-8-sig")
+            self.values: dict[str, Any] = tomllib.loads(self.text)
         except OSError as error:
             raise ConfigError(f"{path}: {error.strerror}") from None
         except UnicodeDecodeError:
@@ -26,7 +26,7 @@ class TomlFile:
     def place_of(self, needle: str) -> str:
         """The file, and the first line outside comments that holds `needle`."""
         pattern = re.compile(rf"[^#]*?(?<!\w){re.escape(needle)}(?!\w)")
-        for number, line in enumerate(self._text.split("\n"), 1):
+        for number, line in enumerate(self.text.split("\n"), 1):
             if pattern.match(line):
                 return f"{self.path}, line {number}"
         return str(self.path)

@@ -1,5 +1,6 @@
 """The command line."""
 
+import gc
 import logging
 import os
 import sys
@@ -13,8 +14,9 @@ _INTERRUPTED = 130
 def main() -> None:
     """Run a command. Whatever a user can mend is one line on standard error."""
     sys.path.append(os.getcwd())  # for module:Class plugins; last, so it shadows nothing
+    gc.set_threshold(50_000)  # a batch is thousands of live records, and none of them is garbage
     logging.basicConfig(format="%(message)s")
-    for package in ("unbarb", "unbarb_shared", "unbarb_extractor"):
+    for package in ("unbarb", "unbarb_shared", "unbarb_extractor", "unbarb_classifier"):
         logging.getLogger(package).setLevel(logging.INFO)
     try:
         app(prog_name="unbarb")

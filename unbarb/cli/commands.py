@@ -1,5 +1,7 @@
 """The commands. Each imports its work only when called, so that `--help` starts at once."""
 
+import logging
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -14,6 +16,8 @@ if TYPE_CHECKING:
 
 _INPUT_HELP = "Files, folders, - for standard input, x:QUERY, reddit:SUBREDDIT or bluesky:"
 Inputs = Annotated[list[str], typer.Argument(metavar="INPUT...", help=_INPUT_HELP)]
+Data = Annotated[list[str], typer.Argument(metavar="DATA...", help="Files of labelled posts.")]
+_KINDS = "naive-bayes, logreg, svm, tree, forest, boosting, lstm, gru, transformer, fast, ensemble"
 
 app = typer.Typer(
     help="Score posts for toxicity, and rewrite the flagged ones so that they are safe to show.",
@@ -32,7 +36,10 @@ def _settings(options: dict[str, Any]) -> "Settings":
         if not all(equals for _, equals, _ in pairs):
             raise ConfigError(f"write --{name[:-1].replace('_', '-')} as KEY=VALUE")
         options[name] = {key.replace("-", "_"): value for key, _, value in pairs}
-    return Settings.load(**options)
+    settings = Settings.load(**options)
+    if settings.quiet:
+        logging.disable(logging.INFO)
+    return settings
 
 
 def _show_version(wanted: bool) -> None:
@@ -51,7 +58,7 @@ def _root(
 
 
 @app.command()
-@with_options(o.JSON, o.MODEL, o.POLICY)
+@with_options(o.JSON, o.EXPLAIN, o.MODEL, o.POLICY)
 def check(text: Annotated[str, typer.Argument(help="The text to judge.")], **options: Any) -> None:
     """Judge one text: its scores, the action and the rewrite."""
     from unbarb.cli import check
@@ -80,6 +87,67 @@ def serve(
     from unbarb.server import serve
 
     serve(inputs or [], _settings(options))
+
+
+@app.command(rich_help_panel="Your own models")
+@with_options(o.TRAINING, o.JSON, o.LABELLED, o.CLASSICAL, o.NEURAL, o.ENSEMBLE, o.FILTERS)
+def train(
+    kind: Annotated[str, typer.Argument(help=_KINDS)],
+    data: Data,
+    folder: Annotated[Path, typer.Option("--output", "-o", metavar="FOLDER", help="For --model.")],
+    **options: Any,
+) -> None:
+    """Train a model on your labelled posts."""
+    from unbarb.cli import models
+
+    models.train(kind, data, folder, _settings(options))
+
+
+@app.command(rich_help_panel="Your own models")
+@with_options(o.JSON, o.EVALUATION, o.LABELLED, o.FILTERS)
+def evaluate(
+    data: Data,
+    names: Annotated[
+        list[str] | None, typer.Option("--model", metavar="NAME", help="Repeat it to compare.")
+    ] = None,
+    **options: Any,
+) -> None:
+    """Measure models' accuracy, bias and speed on labelled posts."""
+    from unbarb.cli import models
+
+    models.evaluate(data, names or [], _settings(options))
+
+
+@app.command(rich_help_panel="Your own models")
+@with_options(o.GOAL, o.MODEL, o.POLICY, o.LABELLED, o.FILTERS)
+def calibrate(
+    data: Data,
+    file: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Else it is printed.")
+    ] = None,
+    **options: Any,
+) -> None:
+    """Write a policy whose thresholds fit your labels, or your saved Perspective scores."""
+    from unbarb.cli import calibrate
+
+    calibrate.calibrate(data, file, _settings(options))
+
+
+@app.command(rich_help_panel="Your own models")
+@with_options(o.MODEL, o.POLICY, o.LABELLED)
+def report(
+    files: Annotated[
+        list[str], typer.Argument(metavar="FILE...", help="Labelled posts, or results.")
+    ],
+    page: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="FILE.html by default.")
+    ] = None,
+    **options: Any,
+) -> None:
+    """Describe a labelled set or a run's results in one HTML page."""
+    from unbarb.cli import report
+
+    report.report(files, page, _settings(options))
 
 
 @app.command(rich_help_panel="Stages, over pipes or with --kafka")

@@ -23,6 +23,11 @@ class Option(NamedTuple):
 
 Group = tuple[str, list[Option]]
 
+
+def _only(settings: str, *groups: Group) -> list[Option]:
+    return [o for _, options in groups for o in options if o.setting in settings.split()]
+
+
 _PAIRS = (list[str], "KEY=VALUE")
 _FLAG = (bool, None)
 _JSON = Option("json_output", *_FLAG, "Print JSON, even on a terminal.", "--json")
@@ -60,7 +65,7 @@ FILTERS: Group = ("Filters", [
     Option("since", str, "DATE", "From this date or time (ISO 8601; UTC by default)."),
     Option("until", str, "DATE", "Before this date or time."),
     Option("sample", float, "SHARE", "A random share of the posts, such as 0.01."),
-    Option("seed", int, "N", "Which sample to draw."),
+    Option("seed", int, "N", "For the sample, and any other chance."),
 ])  # fmt: skip
 RESUMING: Group = ("Resuming", [
     Option("resume", *_FLAG, "Go on where the last run stopped.", "--resume/--no-resume"),
@@ -92,6 +97,51 @@ HTTP: Group = ("HTTP", [
     Option("no_auth", *_FLAG, "Listen on any address with no keys."),
     Option("public_url", str, "URL", "The address that clients use, if behind a proxy."),
     Option("suggestions", Path, "FILE", "Keep suggestscore feedback here, as training data."),
+])  # fmt: skip
+EXPLAIN: Group = ("Output", [
+    Option("explain", *_FLAG, "Show which words drove each label, and a transformer's attention."),
+])  # fmt: skip
+LABELLED: Group = ("Labelled data", [
+    Option("label", list[str], "COLUMN[:VALUES][=LABEL]", "A column of labels; repeatable."),
+    Option("weight_column", str, "NAME", "Sample weights; 'weight' if there is one, or 'none'."),
+    Option("perspective", list[str], "[LABEL=]SCORE", "Label by saved Perspective scores."),
+    *_only("text_column id_column format encoding", INPUT),
+    *_only("quiet", WORKER),
+])  # fmt: skip
+TRAINING: Group = ("Training", [
+    Option("validation", float, "SHARE", "The rows held out to choose thresholds; 0.1."),
+    Option("overwrite", *_FLAG, "Replace the model in the folder."),
+])  # fmt: skip
+CLASSICAL: Group = ("naive-bayes, logreg, svm, tree, forest, boosting", [
+    Option("features", str, "NAME", "tfidf (the default) or counts."),
+    Option("keep_case", *_FLAG, "Read the text as written, not normalized."),
+    Option("drop_stop_words", *_FLAG, "Leave out the commonest English words."),
+    Option("expand_contractions", *_FLAG, "Read \"you're\" as \"you are\"."),
+    Option("stem", *_FLAG, "Cut English words to their stems."),
+    Option("lemmas", str, "PIPELINE", "Lemmatize with this spaCy pipeline."),
+    Option("chains", *_FLAG, "logreg, svm: each label sees the earlier ones."),
+])  # fmt: skip
+NEURAL: Group = ("lstm, gru, transformer, fast", [
+    Option("encoder", str, "NAME", "A Hugging Face encoder; all-MiniLM-L6-v2."),
+    Option("vectors", Path, "FILE", "lstm, gru: GloVe or word2vec vectors instead."),
+    Option("epochs", int, "N", "Passes over the data."),
+    Option("rate", float, "RATE", "The peak learning rate."),
+    Option("window", int, "TOKENS", "How much is read at once; 128."),
+    Option("device", str, "NAME", "cpu, cuda or mps; a GPU when there is one."),
+])  # fmt: skip
+ENSEMBLE: Group = ("ensemble", [
+    Option("member", list[str], "MODEL", "A model's folder, default or hf:NAME; repeatable."),
+    Option("combine", str, "HOW", "mean (the default) or vote."),
+])  # fmt: skip
+EVALUATION: Group = ("Evaluation", [
+    Option("html", Path, "FILE", "Also write a page with plots and the worst mistakes."),
+    Option("identity_column", list[str], "NAME", "Whom each post is about; repeatable."),
+    Option("bootstrap", int, "N", "Resamples for the intervals; 200."),
+    *_only("model_options policy", MODEL, POLICY),
+])  # fmt: skip
+GOAL: Group = ("Goal: the best F1, unless", [
+    Option("precision", float, "SHARE", "Find the most at this precision or better."),
+    Option("recall", float, "SHARE", "Flag the least at this recall or better."),
 ])  # fmt: skip
 _CONFIG: Group = ("Options", [Option("config", Path, "FILE", "A TOML file of options.")])
 

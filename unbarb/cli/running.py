@@ -73,12 +73,11 @@ def work(
     settings: Settings,
     service: "Service | None" = None,
     progress: Callable[[], float | None] = lambda: None,
+    endless: bool = True,
 ) -> bool:
     """Run, and return whether the input ended. A first Ctrl-C finishes the batch in hand."""
     limits = settings.batch_size, settings.batch_wait, settings.max_dead_share
     worker = Worker(inbox, stage, outbox, *limits)
-    if settings.quiet:
-        logging.disable(logging.INFO)
     results_on_screen = sys.stdout.isatty() and not settings.output and not service
     reporter = Reporter(worker.tally, progress, sys.stderr.isatty() and not settings.quiet)
     if not results_on_screen:
@@ -103,6 +102,6 @@ def work(
     finally:
         reporter.clear()
     reporter.summarize(interrupted=bool(received))
-    if received and not (service and progress() is None):  # a signal is how a service ends
+    if received and not (service and endless):  # a signal is how a service ends
         sys.exit(128 + received[0])
     return not received

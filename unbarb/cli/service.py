@@ -6,23 +6,13 @@ import time
 from typing import Any
 
 from unbarb_shared import wire
-from unbarb_shared.errors import ConfigError
 from unbarb_shared.settings import Settings
-from unbarb_shared.transports.kafka.cluster import Cluster, Role
+from unbarb_shared.transports.kafka.cluster import Role, connect
 from unbarb_shared.transports.kafka.inbox import KafkaInbox
 from unbarb_shared.transports.kafka.outbox import KafkaOutbox
 from unbarb_shared.worker import Worker
 
 _STUCK_AFTER_SECONDS = 300
-
-
-def connect(settings: Settings, *, create_topics: bool = False) -> Cluster:
-    """The cluster that the options name."""
-    if not settings.kafka:
-        raise ConfigError("give the cluster's address with --kafka HOST:PORT")
-    cluster = Cluster(settings.kafka, settings.kafka_options, settings.topic_prefix)
-    cluster.connect(settings.connect_timeout, settings.partitions if create_topics else None)
-    return cluster
 
 
 class Service:

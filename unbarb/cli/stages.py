@@ -4,6 +4,7 @@ A stage's own package is imported only by the command that runs it.
 """
 
 import io
+import logging
 import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -43,7 +44,7 @@ def extract(inputs: list[str], settings: Settings) -> None:
         service = _service("extract", settings)
         job.run(list, service.outbox("raw"), service)
     else:
-        settings.quiet = True  # a pipeline's last stage speaks for it
+        _stay_quiet(settings)
         job.run(list, standard_output(job.names))
 
 
@@ -57,7 +58,7 @@ def classify(settings: Settings) -> None:
         service = _service("classify", settings)
         work(service.inbox("raw", Post), stage, service.outbox("scored"), settings, service)
     else:
-        settings.quiet = True
+        _stay_quiet(settings)
         work(_piped(Post, "unbarb extract FILE"), stage, standard_output(["-"]), settings)
 
 
@@ -100,11 +101,18 @@ class _Extraction:
 
         streams = self._extractor.streams(dict(self.checkpoint.state.cursors))
         inbox = IteratorInbox(*streams, on_commit=commit)
-        ended = work(inbox, stage, outbox, self._settings, service, self._extractor.progress)
+        live = any(input.live for input in self._extractor.inputs)
+        ended = work(inbox, stage, outbox, self._settings, service, self._extractor.progress, live)
         # Writing a file again does no harm. Sending a feed again shows its deleted posts anew.
         if ended and file and not self.checkpoint.lasting:
             self.checkpoint.discard()
             file.finish()
+
+
+def _stay_quiet(settings: Settings) -> None:
+    """A pipeline's last stage speaks for it."""
+    settings.quiet = True
+    logging.disable(logging.INFO)
 
 
 def _service(stage: str, settings: Settings) -> "Service":

@@ -5,10 +5,10 @@ import sys
 
 import typer
 
-from unbarb.cli.service import connect
 from unbarb.outputs import open_results
 from unbarb_shared.settings import Settings
 from unbarb_shared.transports.kafka import inspection
+from unbarb_shared.transports.kafka.cluster import connect
 
 _LAG_NAMES = {"redrive": "dead letters"}
 

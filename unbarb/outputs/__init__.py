@@ -22,9 +22,7 @@ def open_results(settings: Settings, inputs: Iterable[str], committed_bytes: int
     if path is None or str(path) == "-":
         readable = settings.pretty or (sys.stdout.isatty() and not settings.json_output)
         return TerminalOutbox() if readable else standard_output(inputs)
-    _refuse_to_overwrite(path, [*inputs, str(settings.policy)])
-    if path.is_dir() or not path.parent.is_dir():
-        raise ConfigError(f"cannot write {path}: give a file name in a folder that exists")
+    check_writable(path, [*inputs, str(settings.policy)])
     ending = path.suffix.lower()
     if ending in (".jsonl", ".ndjson") or path.is_char_device():
         return JsonLinesFile(path, committed_bytes)
@@ -34,6 +32,13 @@ def open_results(settings: Settings, inputs: Iterable[str], committed_bytes: int
         require("pyarrow", "parquet")
         return TableFile(path, write_parquet, committed_bytes)
     raise ConfigError(f"cannot tell the format of {path}: end it in .jsonl, .csv or .parquet")
+
+
+def check_writable(path: Path, inputs: Iterable[str]) -> None:
+    """Find out before the work, not after it."""
+    _refuse_to_overwrite(path, inputs)
+    if path.is_dir() or not path.parent.is_dir():
+        raise ConfigError(f"cannot write {path}: give a file name in a folder that exists")
 
 
 def open_record(settings: Settings, inputs: Iterable[str], append: bool) -> Outbox | None:

@@ -31,7 +31,7 @@ class TerminalOutbox:
     """Each post, with its rewrite below it."""
 
     def __init__(self) -> None:
-        self._console = _console()
+        self._console = plain_console()
 
     def deliver(self, records: Sequence[Record]) -> None:
         """See `Outbox`."""
@@ -46,7 +46,7 @@ class TerminalOutbox:
 
 def show_verdict(result: Result) -> None:
     """One result, with a bar for each score."""
-    console = _console()
+    console = plain_console()
     console.print(Text("\n").join(_lines(result)), soft_wrap=True)
     if result.scores:
         table = Table.grid(padding=(0, 2))
@@ -57,7 +57,8 @@ def show_verdict(result: Result) -> None:
         console.print(table)
 
 
-def _console() -> Console:
+def plain_console() -> Console:
+    """Standard output, with no colours but those asked for."""
     console = Console(highlight=False)
     if reconfigure := getattr(console.file, "reconfigure", None):
         reconfigure(errors="replace")  # an emoji must not end a run on a legacy terminal

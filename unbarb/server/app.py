@@ -36,6 +36,7 @@ _PAGE_FILES = {
     "/": ("page.html", "text/html"),
     "/docs": ("page.html", "text/html"),
     "/page.js": ("page.js", "text/javascript"),
+    "/theme.css": ("theme.css", "text/css"),
     "/page.css": ("page.css", "text/css"),
 }
 _PAGE_HEADERS = {

@@ -16,7 +16,9 @@ MAX_IN_FLIGHT = 512
 _MAX_BYTES_IN_FLIGHT = 2 * MAX_BODY_BYTES
 _BODY_SECONDS = 10
 _LOCAL_ENDINGS = (".localhost", ".cluster.local", ".svc", ".internal")
-_OPEN_PATHS = frozenset({"/", "/docs", "/page.js", "/page.css", "/healthz", "/openapi.json"})
+_OPEN_PATHS = frozenset(
+    {"/", "/docs", "/page.js", "/page.css", "/theme.css", "/healthz", "/openapi.json"}
+)
 
 
 def is_loopback(host: str) -> bool:

@@ -93,7 +93,7 @@ def follow(inputs: list[str], moderator: Moderator, settings: Settings) -> LiveF
         inbox = IteratorInbox(*Extractor(inputs, settings).streams({}))
         _in_background(feed, Worker(inbox, moderator.process, feed, 256, settings.batch_wait).run)
     elif settings.kafka:
-        from unbarb.cli.service import connect
+        from unbarb_shared.transports.kafka.cluster import connect
         from unbarb_shared.transports.kafka.inspection import results
 
         sink = results(connect(settings, create_topics=True), follow=True, last=_RESULTS_KEPT)

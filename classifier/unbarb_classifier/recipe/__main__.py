@@ -6,13 +6,17 @@ from pathlib import Path
 
 from unbarb_classifier.recipe.assemble import assemble
 from unbarb_classifier.recipe.corpus import load_corpus
-from unbarb_classifier.recipe.export import export_gate, export_reader
-from unbarb_classifier.recipe.mixture import encode
+from unbarb_classifier.recipe.default import default_manifest, held_out, log_checks
+from unbarb_classifier.recipe.mixture import draw_epoch
+from unbarb_classifier.recipe.network import Gate
 from unbarb_classifier.recipe.train_gate import train_gate
 from unbarb_classifier.recipe.train_ngrams import train_ngrams
 from unbarb_classifier.recipe.train_reader import encoder_vocabulary, train_reader
 from unbarb_classifier.recipe.word_lists import write_word_lists
 from unbarb_classifier.recipe.wordpiece import build_tokenizer
+
+_SHORT = 48
+"""The gate learns from every short row, and from a quarter of the long ones."""
 
 
 def main() -> None:
@@ -32,12 +36,15 @@ def main() -> None:
     write_word_lists(corpus[~corpus.held_out], vocabulary, options.work)
     tokenizer = build_tokenizer(vocabulary, corpus.text)
     reader = train_reader(corpus, tokenizer, options.work)
-    sample = encode(list(corpus.text.sample(2000, random_state=0)), tokenizer)
-    export_reader(reader, sample, options.output / "reader.onnx")
-    gate = train_gate(corpus, reader, tokenizer, options.output / "reader.onnx")
-    export_gate(gate, sample, options.output / "gate.onnx")
+    drawn = draw_epoch(corpus, tokenizer, seed=100, real_share=None).tokens
+    tokens = [row for i, row in enumerate(drawn) if len(row) <= _SHORT or i % 4 == 0]
+    gate = Gate.from_reader(reader)
+    train_gate(gate, reader, tokens, rate=3e-3, word_rate=1e-2)
     train_ngrams(corpus, tokenizer, options.output / "ngrams.npz")
-    assemble(corpus, tokenizer, options.output, options.version)
+    manifest, check = default_manifest(options.version), held_out(corpus)
+    assemble(options.output, manifest, reader, gate, tokenizer, tokens, check)
+    log_checks(options.output, check)
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -3,6 +3,7 @@
 import random
 import re
 import tomllib
+from collections.abc import Iterable
 from importlib.resources import files
 
 import pandas as pd
@@ -30,7 +31,7 @@ _GROUP = re.compile(
 class Grammar:
     """Fills the frames of `contrasts.toml`."""
 
-    def __init__(self, corpus: pd.DataFrame, seed: int) -> None:
+    def __init__(self, seed: int) -> None:
         source = tomllib.loads(files(__package__).joinpath("contrasts.toml").read_text("utf-8"))
         self.families = source["families"]
         self.random = random.Random(seed)
@@ -38,6 +39,9 @@ class Grammar:
             name: words.split() if isinstance(words, str) else words
             for name, words in source["slots"].items()
         }
+
+    def learn_from(self, corpus: pd.DataFrame) -> None:
+        """Fill three slots with real sentences and words."""
         short = corpus[~corpus.held_out & corpus.text.str.fullmatch(r'[^{}"\n]{15,90}')]
         hate = short.text[(short.set == "dynahate") & (short.identity_hate > 0.5)]
         self.slots["hate"] = [t for t in hate if IDENTITY.search(t) and not RUDE.search(t)]
@@ -67,10 +71,11 @@ def _kindly_words(corpus: pd.DataFrame) -> list[str]:
 
 def generate(corpus: pd.DataFrame, seed: int) -> pd.DataFrame:
     """Training rows, shaped like the corpus."""
-    grammar = Grammar(corpus, seed)
+    grammar = Grammar(seed)
+    grammar.learn_from(corpus)
     real = corpus[~corpus.held_out]
     parts = [
-        _contrasts(grammar),
+        contrasts(grammar),
         _with_a_group_named(real, grammar),
         _regrouped(real, grammar),
         _buried(real, grammar),
@@ -78,7 +83,8 @@ def generate(corpus: pd.DataFrame, seed: int) -> pd.DataFrame:
     return pd.concat(parts, ignore_index=True).drop_duplicates("text")
 
 
-def _contrasts(grammar: Grammar) -> pd.DataFrame:
+def contrasts(grammar: Grammar) -> pd.DataFrame:
+    """Sentences of every family, with their targets."""
     rows = []
     for family in grammar.families.values():
         for frame in grammar.random.choices(family["frames"], k=family["count"]):
@@ -116,7 +122,13 @@ def _buried(corpus: pd.DataFrame, grammar: Grammar) -> pd.DataFrame:
     return rows.assign(text=texts, set="buried")
 
 
-def misspell(text: str, rng: random.Random) -> str:
+def some_misspelled(texts: Iterable[str], share: float, seed: int) -> list[str]:
+    """The texts, with about `share` of them misspelled."""
+    rng = random.Random(seed)
+    return [_misspell(text, rng) if rng.random() < share else text for text in texts]
+
+
+def _misspell(text: str, rng: random.Random) -> str:
     """Damage a word or two in ways that the normalizer cannot always undo."""
     words = text.split(" ")
     long = [i for i, word in enumerate(words) if len(word) > 3 and word.isalpha()]

@@ -1,8 +1,8 @@
 """Turn each public data set into soft targets for the six labels.
 
-A target is NaN where a set says nothing about that label. The teacher is toxic-bert, whose
-logits lie in `teacher/`. It takes the naming of a group for abuse, so it is not believed
-when it accuses a text that names one and holds no rude word.
+A target is NaN where a set says nothing about that label. Where raters are silent, toxic-bert
+speaks; its logits lie in `teacher/`. It takes the naming of a group for abuse, so it is not
+believed when it accuses a text that names one and holds no rude word.
 """
 
 import re
@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from unbarb_classifier.probability import sigmoid
 from unbarb_shared.labels import LABELS
 
 IDENTITY = re.compile(
@@ -41,7 +42,7 @@ _PLACEHOLDERS = {
 _VALIDATION_SHARE = 0.05
 
 Targets = Callable[[pd.DataFrame, pd.DataFrame], None]
-"""Overwrites the teacher's targets (second) with what a set's own labels (first) say."""
+"""Overwrites toxic-bert's targets (second) with what a set's own labels (first) say."""
 
 
 def _jigsaw(rows: pd.DataFrame, targets: pd.DataFrame) -> None:
@@ -76,7 +77,7 @@ def _hate(hateful: pd.Series, targets: pd.DataFrame, sure: float) -> None:
     hateful = hateful.astype(bool)
     targets["identity_hate"] = np.where(hateful, sure, (1 - sure) / 2)
     targets.loc[hateful, "toxic"] = np.fmax(targets.toxic[hateful], sure - 0.1)
-    for label in ("threat", "insult"):  # the teacher misses these when the words are mild
+    for label in ("threat", "insult"):  # toxic-bert misses these when the words are mild
         targets.loc[hateful & (targets[label] < 0.5), label] = np.nan
 
 
@@ -104,7 +105,7 @@ def _toxic_spans(rows: pd.DataFrame, targets: pd.DataFrame) -> None:
     targets["toxic"] = 0.45 + targets.toxic.fillna(0.8) / 2  # raters found every row toxic
 
 
-def _teacher_only(rows: pd.DataFrame, targets: pd.DataFrame) -> None:
+def _unlabelled(rows: pd.DataFrame, targets: pd.DataFrame) -> None:
     # It knows Wikipedia better than social posts, so its doubtful calls are left to OLID's raters.
     targets.loc[targets.toxic.between(0.03, 0.85), "toxic"] = np.nan
 
@@ -120,9 +121,9 @@ SETS: dict[str, Targets] = {
     "measuring_hate_speech": _measuring_hate_speech,
     "hatemoji": _hatemoji,
     "toxic_spans": _toxic_spans,
-    "paradetox": _teacher_only,
-    "plain_tweets": _teacher_only,
-    "plain_reddit": _teacher_only,
+    "paradetox": _unlabelled,
+    "plain_tweets": _unlabelled,
+    "plain_reddit": _unlabelled,
 }
 _GOLD = {"olid": "offensive", "dynahate": "hate", "edos": "sexist", "hatemoji": "hateful"}
 
@@ -147,12 +148,12 @@ def is_held_out(text: str) -> bool:
 def _load_set(data: Path, name: str) -> pd.DataFrame:
     rows = pd.read_parquet(data / "train" / f"{name}.parquet")
     targets = pd.DataFrame(np.nan, index=rows.index, columns=list(LABELS))
-    if (teacher := data / "teacher" / f"{name}.parquet").exists():
-        targets[:] = 1 / (1 + np.exp(-pd.read_parquet(teacher)[list(LABELS)].to_numpy(float)))
+    if (logits := data / "teacher" / f"{name}.parquet").exists():
+        targets[:] = sigmoid(pd.read_parquet(logits)[list(LABELS)].to_numpy(float))
     names_group = rows.text.map(lambda text: bool(IDENTITY.search(text)))
     only_names_group = names_group & ~rows.text.map(lambda text: bool(RUDE.search(text)))
     targets[targets.gt(0.1).mul(only_names_group, axis=0)] = np.nan
-    if SETS[name] in (_teacher_only, _olid, _toxic_spans):
+    if SETS[name] in (_unlabelled, _olid, _toxic_spans):
         # It is blind to hate in mild words, too.
         targets.loc[names_group & ~(targets.toxic < 0.01), "identity_hate"] = np.nan
     SETS[name](rows, targets)

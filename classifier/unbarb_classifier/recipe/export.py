@@ -1,4 +1,4 @@
-"""Write the networks as int8 ONNX graphs.
+"""Write the networks as int8 ONNX graphs, and read them back to train on.
 
 The graphs are built by hand because the stock quantizer picks activation scales at run time,
 from the whole batch, which lets a text's neighbours move its score. Here the scales are fixed
@@ -26,7 +26,7 @@ Ranges = dict[nn.Module, tuple[float, float]]
 
 def export_reader(reader: Reader, sample: Sequence[Sequence[int]], path: Path) -> None:
     """Write `reader`, with scales that fit the token sequences in `sample`."""
-    graph = _Graph(_input_ranges(reader, sample))
+    graph = _Graph(reader, sample)
     places = graph.slice(graph.constant(reader.places), 0, graph.length(), axis=0)
     x = graph.add_and_norm(graph.embed(reader.words), places, reader.norm)
     for layer in reader.layers:
@@ -42,7 +42,7 @@ def export_reader(reader: Reader, sample: Sequence[Sequence[int]], path: Path) -
 
 def export_gate(gate: Gate, sample: Sequence[Sequence[int]], path: Path) -> None:
     """Write `gate`, with scales that fit the token sequences in `sample`."""
-    graph = _Graph(_input_ranges(gate, sample))
+    graph = _Graph(gate, sample)
     padding = graph.constant(np.array([0, 0, 0, 0, gate.SPAN - 1, 0]))
     x = graph.node("Pad", graph.embed(gate.words), padding)
     shifted = [graph.slice(x, i, i + 1 - gate.SPAN or 2**31, axis=1) for i in range(gate.SPAN)]
@@ -50,6 +50,35 @@ def export_gate(gate: Gate, sample: Sequence[Sequence[int]], path: Path) -> None
     pooled = [graph.node(pool, x, axes=[1]) for pool in ("ReduceMax", "ReduceMean")]
     x = graph.node("Relu", graph.linear(graph.node("Concat", *pooled, axis=2), gate.hidden))
     graph.save(graph.head(x, gate.head), path)
+
+
+def import_reader(path: Path) -> Reader:
+    """The reader as exported, rounding included."""
+    state = _read_weights(path)
+    tokens, width = state["words.weight"].shape
+    layers = sum(name.endswith("qkv.bias") for name in state)
+    reader = Reader(tokens, width, layers, len(state["places"]), len(state["head.bias"]))
+    reader.load_state_dict(state)
+    return reader
+
+
+def import_gate(path: Path) -> Gate:
+    """The gate as exported, rounding included."""
+    state = _read_weights(path)
+    gate = Gate(len(state["words.weight"]), len(state["head.bias"]))
+    gate.load_state_dict(state)
+    return gate
+
+
+def _read_weights(path: Path) -> dict[str, Tensor]:
+    found = {
+        c.name: torch.tensor(numpy_helper.to_array(c)) for c in onnx.load(path).graph.initializer
+    }
+    state = {name: value for name, value in found.items() if ":" not in name}
+    for name, value in state.items():
+        if (scales := found.get(f"{name}:scales")) is not None:
+            state[name] = value * scales if name == "words.weight" else (value * scales).T
+    return state
 
 
 @torch.no_grad()
@@ -63,7 +92,8 @@ def _input_ranges(network: Reader | Gate, sample: Sequence[Sequence[int]]) -> Ra
     linears = [module for module in network.modules() if isinstance(module, nn.Linear)]
     hooks = [linear.register_forward_pre_hook(note) for linear in linears]
     for rows in equal_length_batches(sample, 512):
-        network([torch.tensor([sample[row] for row in rows])])
+        tokens = torch.tensor([sample[row] for row in rows])
+        network(tokens, torch.ones_like(tokens).bool())
     for hook in hooks:
         hook.remove()
     reach = {layer: np.percentile(extremes, 90, axis=0) for layer, extremes in seen.items()}
@@ -73,8 +103,9 @@ def _input_ranges(network: Reader | Gate, sample: Sequence[Sequence[int]]) -> Ra
 class _Graph:
     """Collects nodes; each method returns the name of its output."""
 
-    def __init__(self, ranges: Ranges) -> None:
-        self._ranges = ranges
+    def __init__(self, network: Reader | Gate, sample: Sequence[Sequence[int]]) -> None:
+        self._ranges = _input_ranges(network.cpu(), sample)
+        self._names = {id(parameter): name for name, parameter in network.named_parameters()}
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[onnx.TensorProto] = []
 
@@ -83,8 +114,9 @@ class _Graph:
         self._nodes.append(helper.make_node(operator, inputs, [output], **attributes))
         return output
 
-    def constant(self, value: Any) -> str:
-        name = f"c{len(self._constants)}"
+    def constant(self, value: Any, name: str = "") -> str:
+        """A parameter keeps its name; any other name has a colon in it."""
+        name = name or self._names.get(id(value), f":{len(self._constants)}")
         array = value.detach().numpy() if isinstance(value, Tensor) else np.asarray(value)
         self._constants.append(numpy_helper.from_array(array, name))
         return name
@@ -98,11 +130,11 @@ class _Graph:
 
     def embed(self, words: nn.Embedding) -> str:
         table, scales = _quantize(words.weight, 127)
-        vectors = self.node("Gather", self.constant(table), "tokens")
+        vectors = self.node("Gather", self.constant(table, "words.weight"), "tokens")
         return self.node(
             "Mul",
             self.node("Cast", vectors, to=onnx.TensorProto.FLOAT),
-            self.node("Gather", self.constant(scales[:, None]), "tokens"),
+            self.node("Gather", self.constant(scales[:, None], "words.weight:scales"), "tokens"),
         )
 
     def add_and_norm(self, x: str, residual: str, norm: nn.LayerNorm) -> str:
@@ -139,7 +171,12 @@ class _Graph:
         step = (high - low) / 255
         scale, zero = self.constant(np.float32(step)), self.constant(np.uint8(round(-low / step)))
         weight, weight_scales = _quantize(layer.weight, _WEIGHT_LIMIT)
-        constants = map(self.constant, (weight.T.contiguous(), weight_scales, layer.bias))
+        name = self._names[id(layer.weight)]
+        constants = (
+            self.constant(weight.T.contiguous(), name),
+            self.constant(weight_scales, f"{name}:scales"),
+            self.constant(layer.bias),
+        )
         return (self.node("QuantizeLinear", x, scale, zero), scale, zero, *constants)
 
 

@@ -1,19 +1,14 @@
 """What one epoch holds: which rows are drawn from each set, and what each weighs."""
 
-import random
-
 import numpy as np
 import pandas as pd
 from tokenizers import Tokenizer
 
-from unbarb_classifier.cascade import end_tokens
-from unbarb_classifier.recipe.contrasts import generate, misspell
+from unbarb_classifier.recipe.contrasts import generate, some_misspelled
 from unbarb_classifier.recipe.corpus import IDENTITY, SETS
-from unbarb_classifier.recipe.fit import Examples
+from unbarb_classifier.recipe.wordpiece import encode
+from unbarb_classifier.training.fit import Examples
 from unbarb_shared.labels import LABELS
-from unbarb_shared.text import normalize
-
-WINDOW = 128
 
 _SHARES = {  # of the hard rows, and of the plainly harmless ones
     "jigsaw": (1.0, 0.45),
@@ -31,7 +26,6 @@ _SHARES = {  # of the hard rows, and of the plainly harmless ones
 _SET_WEIGHTS = {"olid": 2.0, "dynahate": 1.2, "edos": 1.2, "contrasts": 0.7, "regrouped": 0.7}
 _LABEL_WEIGHTS = np.array([1.3, 1.0, 1.0, 1.5, 1.0, 1.5], np.float32)
 _MISSPELLED = 0.12
-_TAIL = 40
 
 
 def draw_epoch(
@@ -51,22 +45,8 @@ def draw_epoch(
     weight = rows.set.map(_SET_WEIGHTS).fillna(1.0)
     # Harmless rows were thinned, here and in Jigsaw's file; the weight gives part of that back.
     weight[easy & rows.set.str.match("jigsaw|plain")] = 2.5
-    rng = random.Random(seed)
-    texts = [misspell(text, rng) if rng.random() < _MISSPELLED else text for text in rows.text]
     return Examples(
-        encode(texts, tokenizer),
+        encode(some_misspelled(rows.text, _MISSPELLED, seed), tokenizer),
         rows[list(LABELS)].to_numpy(np.float32),
         np.outer(weight, _LABEL_WEIGHTS).astype(np.float32),
     )
-
-
-def encode(texts: list[str], tokenizer: Tokenizer) -> list[list[int]]:
-    """One window for each text. A long one keeps its two ends, where most abuse stands."""
-    first, last = end_tokens(tokenizer)
-    windows = []
-    for encoding in tokenizer.encode_batch_fast([normalize(text) for text in texts]):
-        ids = encoding.ids
-        if len(ids) > WINDOW - 2:
-            ids = ids[: WINDOW - 2 - _TAIL] + ids[-_TAIL:]
-        windows.append([first, *ids, last])
-    return windows

@@ -1,39 +1,32 @@
 """Teach the gate to foresee the reader."""
 
-from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
+from typing import Any
 
 import numpy as np
-import pandas as pd
-import torch
-from tokenizers import Tokenizer
 
-from unbarb_classifier.cascade import Network
-from unbarb_classifier.cores import usable_cores
-from unbarb_classifier.recipe.fit import Examples, fit
-from unbarb_classifier.recipe.mixture import draw_epoch
+from unbarb_classifier.probability import sigmoid
 from unbarb_classifier.recipe.network import Gate, Reader
-from unbarb_shared.labels import LABELS
+from unbarb_classifier.training.fit import Examples, Tokens, fit, predict
 
 _EPOCHS = 3
-_SHORT = 48
-_CHUNK = 5000
+_BATCH_TOKENS = 2048
+_LABEL_WEIGHTS = [4, 1, 1, 1, 1, 2]
+"""Of the six. A user's own label weighs as much as `toxic`."""
 _CENTRE, _TEMPERATURE = -3.0, 2.0
 """The gate has the last word on low scores, so its loss is centred and spread over those."""
 
 
-def train_gate(corpus: pd.DataFrame, reader: Reader, tokenizer: Tokenizer, exported: Path) -> Gate:
-    """Distil the `exported` reader, on every short row and a quarter of the long ones."""
-    torch.manual_seed(0)
-    drawn = draw_epoch(corpus, tokenizer, seed=100, real_share=None).tokens
-    tokens = [row for i, row in enumerate(drawn) if len(row) <= _SHORT or i % 4 == 0]
-    chunks = [tokens[start : start + _CHUNK] for start in range(0, len(tokens), _CHUNK)]
-    with ThreadPoolExecutor(usable_cores()) as pool:
-        logits = np.concatenate(list(pool.map(Network(exported, len(LABELS)), chunks)))
-    targets = 1 / (1 + np.exp((_CENTRE - logits) / _TEMPERATURE))
-    weights = np.ones_like(targets) * np.array([4, 1, 1, 1, 1, 2], np.float32)
-    gate = Gate(reader.words.weight.data)
-    fit(gate, [Examples(tokens, targets, weights)] * _EPOCHS, rate=3e-3, word_rate=1e-2)
-    gate.head.weight.data *= _TEMPERATURE
-    gate.head.bias.data = gate.head.bias.data * _TEMPERATURE + _CENTRE
-    return gate
+def train_gate(
+    gate: Gate, reader: Reader, tokens: Tokens, device: str | None = None, **rates: Any
+) -> None:
+    """Distil the reader's logits for these token sequences, in place."""
+    targets = sigmoid((predict(reader, tokens, _BATCH_TOKENS, device) - _CENTRE) / _TEMPERATURE)
+    weights = np.full_like(targets, _LABEL_WEIGHTS[0])
+    weights[:, : len(_LABEL_WEIGHTS)] = _LABEL_WEIGHTS
+    head = gate.head
+    head.weight.data /= _TEMPERATURE
+    head.bias.data = (head.bias.data - _CENTRE) / _TEMPERATURE
+    epochs = [Examples(tokens, targets, weights)] * _EPOCHS
+    fit(gate, epochs, batch_tokens=_BATCH_TOKENS, device=device, **rates)
+    head.weight.data *= _TEMPERATURE
+    head.bias.data = head.bias.data * _TEMPERATURE + _CENTRE

@@ -10,7 +10,7 @@ from tokenizers import Tokenizer
 
 from unbarb_classifier.ngrams import BUCKETS, count_ngrams, tf_idf
 from unbarb_classifier.recipe.contrasts import generate
-from unbarb_classifier.recipe.mixture import encode
+from unbarb_classifier.recipe.wordpiece import encode
 from unbarb_shared.labels import LABELS
 
 _HARMLESS_MENTIONS = 4000

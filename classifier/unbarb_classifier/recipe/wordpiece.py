@@ -2,10 +2,16 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from tokenizers import Regex, Tokenizer, models, pre_tokenizers
 from torch import Tensor
+
+from unbarb_classifier.cascade import end_tokens
+from unbarb_classifier.windows import both_ends
+from unbarb_shared.text import normalize
+
+WINDOW = 128
 
 _FEWEST_USES = 5
 
@@ -32,3 +38,10 @@ def name_emoji(tokenizer: Tokenizer, encoder_vocabulary: dict[str, int], words: 
         if symbol not in encoder_vocabulary:
             name = tokenizer.encode(unicodedata.name(symbol).lower()).ids
             words.data[index] = words.data[name].mean(0)
+
+
+def encode(texts: Sequence[str], tokenizer: Tokenizer) -> list[list[int]]:
+    """One window for each text."""
+    first, last = end_tokens(tokenizer)
+    encodings = tokenizer.encode_batch_fast([normalize(text) for text in texts])
+    return [[first, *both_ends(encoding.ids, WINDOW - 2), last] for encoding in encodings]

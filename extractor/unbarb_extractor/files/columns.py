@@ -41,14 +41,14 @@ class ColumnFinder:
         """The column that holds the ids, if any."""
         found = _find(names, self.id_column, _ID_NAMES, "id")
         if self.id_column and not found:
-            raise ValueError(f"no column is named '{self.id_column}'; {_listed(names)}")
+            raise ValueError(f"no column is named '{self.id_column}'; {listed(names)}")
         return found
 
     def no_text_among(self, names: Collection[str]) -> str:
         """What to tell the user when no column fits."""
         if self.text_column:
-            return f"no column is named '{self.text_column}'; {_listed(names)}"
-        return f"no text column found: name it with --text-column; {_listed(names)}"
+            return f"no column is named '{self.text_column}'; {listed(names)}"
+        return f"no text column found: name it with --text-column; {listed(names)}"
 
 
 def _find(
@@ -63,13 +63,14 @@ def _find(
         if len(found) > 1:
             raise ValueError(
                 f"the {role} could be in {' or '.join(map(repr, found))}: "
-                f"choose with --{role}-column; {_listed(names)}"
+                f"choose with --{role}-column; {listed(names)}"
             )
         if found:
             return found[0]
     return None
 
 
-def _listed(names: Collection[str]) -> str:
+def listed(names: Collection[str]) -> str:
+    """The columns, for a message."""
     shown = [repr(name[:40]) for name in list(names)[:_MOST_LISTED]]
     return f"the columns are {', '.join(shown)}" + (", ..." if len(names) > _MOST_LISTED else "")

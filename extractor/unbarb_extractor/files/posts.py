@@ -1,7 +1,8 @@
 """Turn a file's rows into posts."""
 
+import re
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import lru_cache
 from itertools import chain, islice
 from typing import Any, NamedTuple
@@ -20,10 +21,13 @@ _CONTEXT = {
     "subreddit": "community",
     "parentid": "parent_id",
     "createdat": "created_at",
+    "createdutc": "created_at",
     "timestamp": "created_at",
     "date": "created_at",
 }
 _ROWS_TO_FIND_COLUMNS = 100
+_EPOCH = re.compile(r"(1\d{9})(?:\d{3}|\.\d+)?")
+_YEAR_FIRST = re.compile(r"\d{4}[-/]")
 
 
 class _Layout(NamedTuple):
@@ -116,6 +120,9 @@ class PostMaker:
         layout = self._layout(tuple(fields))
         meta = dict(fields)
         text = meta.pop(layout.text)
+        if isinstance(text, dict) and isinstance(text.get("text"), str):  # as sent to Perspective
+            text, rest = text["text"], {k: v for k, v in text.items() if k != "text"}
+            meta |= {layout.text: rest} if rest else {}
         if isinstance(text, dict | list):
             raise ValueError(f"'{layout.text}' holds a list or an object, not text")
         if _is_huge(text):
@@ -144,11 +151,23 @@ def _as_text(value: Any) -> str:
 
 def _context(field: str, value: Any) -> Any:
     """The column also stays in `meta`, so a value that is not understood is not lost."""
-    if not isinstance(value, str | int) or value == "":
+    if not isinstance(value, str | int | float) or value == "":
         return None
-    if field != "created_at":
-        return str(value)
+    return as_time(value) if field == "created_at" else str(value)
+
+
+def written_date(post: Post) -> str:
+    """What the post's date column holds, if it has one."""
+    cells = (v for name, v in post.meta.items() if _CONTEXT.get(simplify(name)) == "created_at")
+    return _as_text(next(cells, None)).strip()
+
+
+def as_time(value: object) -> datetime | None:
+    """From ISO 8601, or seconds or milliseconds since 1970. "01/02/2024" could be two days."""
+    text = str(value).strip()
     try:
-        return datetime.fromisoformat(str(value)) if "-" in str(value) else None
+        if epoch := _EPOCH.fullmatch(text):
+            return datetime.fromtimestamp(int(epoch[1]), UTC)
+        return datetime.fromisoformat(text.replace("/", "-")) if _YEAR_FIRST.match(text) else None
     except ValueError:
         return None

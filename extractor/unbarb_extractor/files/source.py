@@ -6,6 +6,7 @@ import io
 import os
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import IO
@@ -68,22 +69,28 @@ class FileSource:
         except LookupError:
             raise ConfigError(f"no encoding is named '{encoding}'") from None
         self._columns = ColumnFinder(text_column, id_column)
+        self._unit = "line"
         self._share: float | None = None
         self._file: io.FileIO | None = None
 
     def read(self, cursor: str | None = None) -> Iterator[Post]:
         """See `Source`. The cursor is the number of rows already read."""
+        with self.rows() as rows:
+            maker = PostMaker(self._name(), self._columns, self._unit)
+            yield from islice(maker.posts(rows), int(cursor or 0), None)
+
+    @contextmanager
+    def rows(self) -> Iterator[Iterator[Row]]:
+        """The rows as they stand. A table's header is the row that names the text column."""
         try:
             # Not sys.stdin: a thread blocked on that would hang the interpreter's exit.
             with io.FileIO(self._path or 0, closefd=bool(self._path)) as self._file:
                 stream = streams.decompressed(io.BufferedReader(self._file, streams.SAMPLE_BYTES))
-                is_parquet = self._format == "parquet" or stream.peek()[:4] == parquet_rows.MAGIC
-                maker = PostMaker(self._name(), self._columns, "row" if is_parquet else "line")
-                if is_parquet:
-                    rows = parquet_rows.read_parquet(stream, self._set_share)
+                if self._format == "parquet" or stream.peek()[:4] == parquet_rows.MAGIC:
+                    self._unit = "row"
+                    yield parquet_rows.read_parquet(stream, self._set_share)
                 else:
-                    rows = self._text_rows(stream)
-                yield from islice(maker.posts(rows), int(cursor or 0), None)
+                    yield self._text_rows(stream)
         except (ValueError, *streams.DAMAGE) as error:
             problem = getattr(error, "strerror", None) or error
             raise InputError(f"{self._label}: {problem}") from None

@@ -18,6 +18,6 @@ def recorded_posts(fields: dict[str, Any]) -> list[Post] | None:
         try:
             if (posts := read(fields)) is not None:
                 return posts
-        except (LookupError, TypeError, AttributeError, ValueError):
+        except (LookupError, TypeError, AttributeError, ValueError, OverflowError, OSError):
             raise ValueError(f"a malformed {name} record") from None
     return None

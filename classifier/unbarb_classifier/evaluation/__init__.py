@@ -1,0 +1,1 @@
+"""Measure, calibrate and explain models. It needs nothing beyond the default install."""

@@ -1,0 +1,32 @@
+"""Join trained models."""
+
+import shutil
+from pathlib import Path
+
+from unbarb_classifier.model import load_model
+from unbarb_classifier.saved.ensemble import BY_NAME
+from unbarb_classifier.training.job import Fields, Job
+from unbarb_shared.errors import ConfigError
+
+
+def ensemble(job: Job) -> Fields:
+    """Folders are copied in, so that the ensemble stands alone."""
+    if len(job.settings.member) < 2:
+        raise ConfigError("an ensemble needs two models or more: give each with --member")
+    members, models = [], []
+    for number, name in enumerate(job.settings.member, 1):
+        if not BY_NAME.fullmatch(name) and not Path(name).is_dir():
+            raise ConfigError(f"--member {name}: give a model's folder, default or hf:NAME")
+        if job.folder.is_relative_to(Path(name).resolve()):
+            raise ConfigError(f"write the ensemble outside its member {name}")
+        models.append(load_model(name))
+        members.append(name if BY_NAME.fullmatch(name) else f"members/{number}")
+        if members[-1] != name:
+            shutil.copytree(name, job.folder / members[-1])
+    return {
+        "runtime": "ensemble",
+        "combine": job.settings.combine,
+        "members": members,
+        "labels": list(dict.fromkeys(label for model in models for label in model.labels)),
+        "english_only": all(model.english_only for model in models),
+    }

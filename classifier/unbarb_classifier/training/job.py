@@ -1,0 +1,21 @@
+"""What every kind of model is trained from."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from unbarb_classifier.dataset import Dataset
+from unbarb_shared.settings import Settings
+
+Fields = dict[str, Any]
+"""What a trainer adds to `model.json`, once it has written its files."""
+
+
+@dataclass(frozen=True)
+class Job:
+    """A trainer writes its files to `folder`."""
+
+    training: Dataset
+    validation: Dataset
+    folder: Path
+    settings: Settings
