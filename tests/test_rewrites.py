@@ -43,7 +43,7 @@ def first(text, **policy):
         ("What the hell is this?", "What in the world is this?"),
         ("I'm tired as fuck.", "I'm tired as can be."),
         ("one big-ass candle", "one big candle"),
-        ("You scared the shit out of me", "You scared me"),
+        ("You scared the shit out of me", "You scared the life out of me"),
         # Name-calling goes with its comma.
         ("Read the docs, you stupid fucking moron.", "Read the docs."),
         ("Idiot, the file is right there.", "The file is right there."),

@@ -16,8 +16,8 @@ REACH = 3
 RARE = ("<s>", "<ed>", "<ing>", "<ly>", "<rare>")
 """What a word outside the vocabulary stands as, by its ending."""
 
-_NATURAL = -0.3
-_DROP_DOUBT = 0.6
+_NATURAL = -0.7
+_DROP_DOUBT = 0.8
 """Nearly any word can end a sentence, so a drop reads well more often than it is right."""
 _HEAD_START = 0.8
 

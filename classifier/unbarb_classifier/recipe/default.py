@@ -29,7 +29,7 @@ def default_manifest(version: str) -> CascadeManifest:
         version=version,
         labels=list(LABELS),
         # Near the best F1, but `toxic` and `identity_hate` stay at even odds for few false flags.
-        thresholds=dict(zip(LABELS, [0.5, 0.3, 0.4, 0.3, 0.4, 0.5], strict=True)),
+        thresholds=dict(zip(LABELS, [0.5, 0.3, 0.3, 0.3, 0.2, 0.5], strict=True)),
         window=WINDOW,
         # Sooner for threats and hate, whose words are milder.
         gate_opens=[-3.5, -4.5, -3.5, -4.5, -3.5, -4.5],
