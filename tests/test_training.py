@@ -1,5 +1,6 @@
 import gzip
 import json
+import shutil
 
 import numpy as np
 import onnxruntime
@@ -46,7 +47,7 @@ def home(tmp_path_factory):
 
 def train(kind, data, folder, **options):
     settings = Settings(**{"label": LABELS, **options})
-    kinds.check_request(kind, folder, settings)
+    kinds.check_request(kind, [str(data)], folder, settings)
     kinds.train(kind, read_labelled([str(data)], settings), folder, settings)
     return Moderator(folder)
 
@@ -139,7 +140,9 @@ def test_an_ensemble_joins_its_members_and_stands_alone(home, tmp_path, combine)
     [spam] = ensemble.score(forum.EXAMPLES[1:2])
     each = [member.score(forum.EXAMPLES[1:2])[0]["spam"] for member in members]
     assert spam["spam"] == pytest.approx(np.mean(each) if combine == "mean" else 1, abs=1e-4)
-    assert spam["threat"] is not None
+    assert ensemble.moderate(["I am going to kill you."])[0].reason == "threat"
+    if combine == "mean":
+        assert ensemble.thresholds["threat"] == Moderator().thresholds["threat"]
 
 
 @pytest.mark.parametrize(
@@ -168,6 +171,8 @@ def test_nothing_in_the_folder_is_lost(home, tmp_path):
         train("transformer", data, folder, overwrite=True, encoder=str(home))
     with pytest.raises(UnbarbError, match="is in use"):
         train("tree", data, tmp_path, overwrite=True)
+    with pytest.raises(UnbarbError, match="holds your data"):
+        train("tree", shutil.copy(data, folder), folder, overwrite=True)
     assert Moderator(folder).model.version == before
     assert train("tree", data, folder, overwrite=True).model.version.startswith("tree@")
     assert [path.name for path in tmp_path.iterdir()] == ["model"]

@@ -29,16 +29,20 @@ BUNDLED = Path(__file__).parent / "default_model"
 
 Logits = NDArray[np.float32]
 
+# Lengths are in tokens and the rest in logits, chosen on held-out rows.
 _OVERLAP = 16
-_WINDOW_DISCOUNT = 0.6
-_MOST_DISCOUNTED = 3
+_WINDOW_DISCOUNT, _MOST_DISCOUNTED = 0.6, 3
+"""The worst of several windows is high by chance, so it loses this for each factor of e."""
 _SHORT_TEXT = 56
+"""A longer text is also read passage by passage, or polite words would drown out one insult."""
 _PASSAGE = 16
-_PASSAGE_DISCOUNT = 1.7
+_PLAINLY_TOXIC, _SHORTFALL_COST, _PASSAGE_DISCOUNT = 2.5, 6.0, 1.7
+"""Out of context, many harmless passages look a little toxic. So one counts only if it is plainly
+so, falls away steeply below that, and gives no more than it takes to flag the text."""
 _PASSAGE_BAR = 2.5
+"""Since only plainly toxic passages count, the gate can settle more of them."""
 _LONG_WINDOW_DOUBT = 1.5
-_PLAINLY_TOXIC = 2.5
-_SHORTFALL_COST = 6.0
+"""The gate saw fewer long windows in training, so it hands more of those over."""
 _BATCH_TOKENS = 512
 _SHARE_CHARACTERS = (1_000, 60_000)
 """The least and most text that one thread takes at a time."""
@@ -143,8 +147,6 @@ class Cascade(SavedModel):
         owners, windows, discounts, flags = zip(*pieces, strict=True)
         is_passage = np.array(flags)
         logits = self._read(windows, is_passage)
-        # Out of context, many harmless sentences look a little toxic. So only a plainly toxic
-        # one counts, and for no more than it takes to flag the text.
         shortfall = (_PLAINLY_TOXIC - logits[is_passage]).clip(min=0)
         logits[is_passage] = _PLAINLY_TOXIC - _SHORTFALL_COST * shortfall
         logits -= np.array(discounts)[:, None]
@@ -152,15 +154,11 @@ class Cascade(SavedModel):
         return np.asarray(np.maximum.reduceat(logits, starts))
 
     def _pieces(self, tokens: list[int]) -> list[tuple[list[int], float, bool]]:
-        """What to read of a text, its discount, and whether it is a passage.
-
-        The discount is there because the worst of many is high by chance.
-        """
+        """What to read of a text, its discount, and whether it is a passage."""
         if len(tokens) <= _SHORT_TEXT:
             return [(tokens, 0.0, False)]
         windows = split_windows(tokens, self._manifest.window - 2, _OVERLAP)
         discount = _WINDOW_DISCOUNT * math.log(min(len(windows), _MOST_DISCOUNTED))
-        # A window of polite words drowns out one insult, so each sentence is also read alone.
         passages = split_passages(tokens, self._sentence_ends, _PASSAGE, _PASSAGE // 3)
         passages.append(tokens[-_PASSAGE // 3 :])  # a parting shot, with no full stop before it
         whole = [(window, discount, False) for window in windows]
@@ -169,9 +167,7 @@ class Cascade(SavedModel):
     def _read(self, windows: Sequence[list[int]], is_passage: NDArray[np.bool_]) -> Any:
         manifest = self._manifest
         logits = self._gate(windows).astype(np.float64)
-        # A passage counts only if it is plainly toxic, so the gate can settle more of them.
         doubt = (logits - manifest.gate_opens).max(axis=1) - _PASSAGE_BAR * is_passage
-        # It saw fewer long windows in training, so it hands more of those over.
         doubt += _LONG_WINDOW_DOUBT * np.array([len(w) > _SHORT_TEXT for w in windows])
         say = (doubt / manifest.gate_ramp).clip(0, 1) if self._gated else np.ones(len(windows))
         asked = np.flatnonzero(say)

@@ -46,9 +46,10 @@ class HuggingFace:
         self._device = best_device(device)
         on_cpu = self._device.type == "cpu"
         dtype = getattr(torch, precision or ("float32" if on_cpu else "float16"))
-        self._tokenizer = transformers.AutoTokenizer.from_pretrained(model, revision=revision)
+        source = {"revision": revision, "trust_remote_code": False}  # or it would ask on stdin
+        self._tokenizer = transformers.AutoTokenizer.from_pretrained(model, **source)
         network, report = transformers.AutoModelForSequenceClassification.from_pretrained(
-            model, revision=revision, output_loading_info=True
+            model, output_loading_info=True, **source
         )
         if report["missing_keys"]:
             raise ModelError(f"{model} is not a trained classifier: its scores would be random")

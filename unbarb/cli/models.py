@@ -21,7 +21,7 @@ def train(kind: str, inputs: list[str], folder: Path, settings: Settings) -> Non
     """Train, and show how the model does on the rows held out."""
     from unbarb_classifier.training import kinds
 
-    kinds.check_request(kind, folder, settings)
+    kinds.check_request(kind, inputs, folder, settings)
     scored = kinds.train(kind, read_labelled(inputs, settings), folder, settings)
     logger.info("saved: use it with --model %s. On the validation posts:", folder)
     show_evaluation(_compare({str(folder): scored}, scored.data, settings, None), settings)

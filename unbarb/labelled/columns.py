@@ -94,17 +94,22 @@ def find_labels(cells: Cells, chosen: Sequence[str], cutoffs: Sequence[str]) -> 
     """Each label's targets: the chosen columns, else the six, else any yes-or-no column."""
     columns: dict[str, Floats] = {}
     for spec in chosen or _usual_labels(cells, bool(cutoffs)):
-        column, _, label = (
-            (spec, "", "") if spec in cells and "=" not in spec else spec.partition("=")
-        )
-        column, _, classes = (column, "", "") if column in cells else column.partition(":")
-        name = (label or classes or column).strip().removeprefix(_PERSPECTIVE)
-        label = label.strip() or standard_label(name) or "_".join(name.lower().split())
+        column, classes, label = _parse(spec, cells)
         if label in columns:
             raise InputError(f"two columns could be {label}: choose with --label COLUMN={label}")
         columns[label] = _is_among(cells, column, classes) if classes else cells.numbers(column)
     logger.info("labels: %s", ", ".join(map(repr, columns)))
     return _cut_off(columns, cutoffs) if cutoffs else columns
+
+
+def _parse(spec: str, cells: Cells) -> tuple[str, str, str]:
+    """Read COLUMN[:CLASSES][=LABEL]. A column's own name may hold a colon."""
+    column, _, label = spec.partition("=")
+    classes = ""
+    if column not in cells.names:
+        column, _, classes = column.partition(":")
+    name = (classes or column).strip().removeprefix(_PERSPECTIVE)
+    return column, classes, label.strip() or standard_label(name) or "_".join(name.lower().split())
 
 
 def _usual_labels(cells: Cells, by_perspective: bool) -> list[str]:

@@ -57,9 +57,13 @@ def show_evaluation(evaluation: dict[str, Any], settings: Settings) -> None:
 
 def tables(evaluation: dict[str, Any]) -> list[Table]:
     """The metrics, and the bias figures where any group has enough posts."""
+    return [table for table in (_metrics(evaluation), _bias(evaluation["models"])) if table.rows]
+
+
+def _metrics(evaluation: dict[str, Any]) -> Table:
     models = evaluation["models"]
     rows = [
-        [label, model["model"], *_cells(model["metrics"][label])]
+        [label, model["model"], *(_cell(name, model["metrics"][label][name]) for name in _METRICS)]
         for label in [*evaluation["positives"], MEAN]
         for model in models
         if label in model["metrics"] and (label != MEAN or len(model["metrics"]) > 2)
@@ -68,13 +72,15 @@ def tables(evaluation: dict[str, Any]) -> list[Table]:
     note = f"± is half of the 95% bootstrap interval. Posts a second: {speeds}."
     if any(len(model["metrics"]) > len(model["averaged"]) + 1 for model in models):
         note += f" The mean is over {', '.join(models[0]['averaged'])}."
-    found = [
-        Table(f"{evaluation['posts']:,} posts", ["Label", "Model", *_METRICS.values()], rows, note)
-    ]
-    groups = sorted({group for model in models for group in model["bias"]})
+    return Table(
+        f"{evaluation['posts']:,} posts", ["Label", "Model", *_METRICS.values()], rows, note
+    )
+
+
+def _bias(models: list[dict[str, Any]]) -> Table:
     rows = [
         [group, model["model"], *_bias_cells(model["bias"][group])]
-        for group in groups
+        for group in models[0]["bias"]
         for model in models
     ]
     note = (
@@ -82,23 +88,15 @@ def tables(evaluation: dict[str, Any]) -> list[Table]:
         "abuse of it scores too low. False flags are its harmless posts that any label flags."
     )
     headings = ["Identity", "Model", "Posts", *_BIAS.values(), "False flags"]
-    return (
-        [*found, Table(f"Bias in {models[0]['bias_label']}", headings, rows, note)]
-        if rows
-        else found
-    )
+    return Table(f"Bias in {models[0]['bias_label']}", headings, rows, note)
 
 
-def _cells(metrics: dict[str, dict[str, float]]) -> list[str]:
-    cells = []
-    for name in _METRICS:
-        figure, form = metrics[name], ".4f" if name in ("auc", "hamming_loss") else ".3f"
-        margin = (figure["high"] - figure["low"]) / 2
-        with_margin = name in ("auc", "average_precision", "f1") and not math.isnan(margin)
-        cells.append(
-            _shown(figure["value"], form) + f" ±{margin:{form}}".replace("±0", "±") * with_margin
-        )
-    return cells
+def _cell(metric: str, figure: dict[str, float]) -> str:
+    form = ".4f" if metric in ("auc", "hamming_loss") else ".3f"
+    value, margin = _shown(figure["value"], form), (figure["high"] - figure["low"]) / 2
+    if metric not in ("auc", "average_precision", "f1") or math.isnan(margin):
+        return value
+    return f"{value} ±{format(margin, form).removeprefix('0')}"
 
 
 def _bias_cells(figures: dict[str, float]) -> list[str]:

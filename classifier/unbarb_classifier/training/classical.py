@@ -1,5 +1,6 @@
 """The scikit-learn kinds: one estimator for each label, over bags of words."""
 
+import os
 from typing import Any
 
 import numpy as np
@@ -105,6 +106,8 @@ def _trees(job: Job, estimator: Any) -> Fields:
 
 def _options(job: Job, characters: bool) -> FeatureOptions:
     chosen = job.settings.model_dump(include=set(FeatureOptions.model_fields))
+    if chosen["lemmas"] and os.path.isdir(chosen["lemmas"]):
+        chosen["lemmas"] = os.path.abspath(chosen["lemmas"])
     return FeatureOptions(characters=characters, **chosen)
 
 

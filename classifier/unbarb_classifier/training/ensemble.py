@@ -2,6 +2,7 @@
 
 import shutil
 from pathlib import Path
+from statistics import fmean
 
 from unbarb_classifier.model import load_model
 from unbarb_classifier.saved.ensemble import BY_NAME
@@ -23,10 +24,14 @@ def ensemble(job: Job) -> Fields:
         members.append(name if BY_NAME.fullmatch(name) else f"members/{number}")
         if members[-1] != name:
             shutil.copytree(name, job.folder / members[-1])
+    labels = list(dict.fromkeys(label for model in models for label in model.labels))
+    # For the labels that the data lacks; the others get thresholds chosen on it.
+    usual = {n: fmean(m.thresholds[n] for m in models if n in m.labels) for n in labels}
     return {
         "runtime": "ensemble",
         "combine": job.settings.combine,
         "members": members,
-        "labels": list(dict.fromkeys(label for model in models for label in model.labels)),
+        "labels": labels,
+        "thresholds": usual if job.settings.combine == "mean" else {},
         "english_only": all(model.english_only for model in models),
     }

@@ -49,7 +49,7 @@ _FEWEST_EXAMPLES = 3
 _SHARE_THAT_IS_NOT_ENGLISH = 0.1
 
 
-def check_request(kind: str, folder: Path, settings: Settings) -> None:
+def check_request(kind: str, inputs: list[str], folder: Path, settings: Settings) -> None:
     """Refuse what cannot work before any data is read."""
     if kind not in KINDS:
         raise ConfigError(f"no kind of model is named '{kind}': use one of {', '.join(KINDS)}")
@@ -60,6 +60,8 @@ def check_request(kind: str, folder: Path, settings: Settings) -> None:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         if not (folder / MANIFEST).exists():
             raise ConfigError(f"{folder} is in use: give a new or empty folder")
+        if any(Path(name).resolve().is_relative_to(folder.resolve()) for name in [*inputs, "."]):
+            raise ConfigError(f"{folder} holds your data or your working folder: give another")
         if not settings.overwrite:
             raise ConfigError(f"{folder} already holds a model: replace it with --overwrite")
 
@@ -83,9 +85,7 @@ def train(kind: str, data: Dataset, folder: Path, settings: Settings) -> Scored:
         manifest.write(draft)
         scored = Scored(load_model(str(draft)), validation)
         scored.thresholds |= _best_thresholds(scored)
-        manifest.thresholds = scored.thresholds
-        manifest.write(draft)
-        manifest.version = _digest(draft)
+        manifest.thresholds, manifest.version = scored.thresholds, _digest(draft)
         manifest.write(draft)
         for file in draft.glob("*.safetensors"):  # written for their owner alone
             shutil.copymode(draft / MANIFEST, file)
