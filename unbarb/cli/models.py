@@ -12,6 +12,7 @@ from unbarb_classifier.dataset import Dataset
 from unbarb_classifier.evaluation.bias import bias, groups_named
 from unbarb_classifier.evaluation.scored import Scored, shared_labels
 from unbarb_classifier.model import load_model
+from unbarb_shared.policy import Policy
 from unbarb_shared.settings import Settings
 
 logger = logging.getLogger(__name__)
@@ -23,6 +24,10 @@ def train(kind: str, inputs: list[str], folder: Path, settings: Settings) -> Non
 
     kinds.check_request(kind, inputs, folder, settings)
     scored = kinds.train(kind, read_labelled(inputs, settings), folder, settings)
+    if unseen := [label for label in Policy().withhold if label not in scored.model.labels]:
+        logger.warning(
+            "this model cannot withhold %s: an ensemble with default can", " or ".join(unseen)
+        )
     logger.info("saved: use it with --model %s. On the validation posts:", folder)
     show_evaluation(_compare({str(folder): scored}, scored.data, settings, None), settings)
 

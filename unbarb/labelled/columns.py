@@ -96,7 +96,7 @@ def find_labels(cells: Cells, chosen: Sequence[str], cutoffs: Sequence[str]) -> 
     for spec in chosen or _usual_labels(cells, bool(cutoffs)):
         column, classes, label = _parse(spec, cells)
         if label in columns:
-            raise InputError(f"two columns could be {label}: choose with --label COLUMN={label}")
+            raise InputError(f"two columns could be {label}: name each with --label COLUMN=LABEL")
         columns[label] = _is_among(cells, column, classes) if classes else cells.numbers(column)
     logger.info("labels: %s", ", ".join(map(repr, columns)))
     return _cut_off(columns, cutoffs) if cutoffs else columns
