@@ -72,3 +72,9 @@ class Spelled(Keywords):
 
     def score(self, texts):
         return [{"toxic": float(text.split()[0]), "threat": 0.0} for text in texts]
+
+
+class Breaks(Counting):
+    def read(self, cursor=None):
+        yield from super().read(cursor)
+        raise KeyError("s3cret")

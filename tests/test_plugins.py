@@ -3,6 +3,7 @@ import random
 
 import pytest
 
+from conftest import unbarb
 from plugins_for_tests import Counting, Keywords
 from unbarb import Moderator, UnbarbError, check_classifier, check_source
 from unbarb_classifier.cores import usable_cores
@@ -75,3 +76,11 @@ def test_the_python_interface_accounts_for_every_item():
     assert [r.action for r in results] == ["passed", *["skipped"] * 3, "error", "error"]
     with pytest.raises(TypeError, match="a list of texts"):
         moderator.score("one text")
+
+
+@pytest.mark.parametrize(("source", "delivered"), [("Breaks:2", 2), ("Counting:s3cret", 0)])
+def test_a_source_that_fails_gets_one_line_after_its_posts(source, delivered):
+    done = unbarb("extract", f"plugins_for_tests:{source}", status=1)
+    [line] = done.stderr.decode().splitlines()
+    assert "source 'plugins_for_tests' failed with" in line and "s3cret" not in line
+    assert len(done.stdout.splitlines()) == delivered

@@ -5,12 +5,13 @@ import logging
 import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from unbarb_extractor.files import is_readable_name
 from unbarb_extractor.filters import post_filter
-from unbarb_shared.errors import ConfigError, InputError
+from unbarb_shared.errors import ConfigError, InputError, UnbarbError
 from unbarb_shared.plugins import Source, load_plugin
 from unbarb_shared.records import Post
 from unbarb_shared.settings import Settings
@@ -75,7 +76,7 @@ class Extractor:
         name, source, _ = self.inputs[number]
         keeps, source_name = self._keeps, self._settings.source
         read = kept = 0
-        for read, post in enumerate(source.read(cursor), 1):  # noqa: B007
+        for read, post in enumerate(_posts(name, source, cursor), 1):  # noqa: B007
             if not isinstance(post, Post):
                 raise ConfigError(f"source '{name}' must yield unbarb.Post records")
             if keeps is None or keeps(post):
@@ -97,6 +98,25 @@ class Extractor:
                 origin = time.monotonic() - recorded if origin is None else origin
                 time.sleep(max(0.0, origin + recorded - time.monotonic()))
             yield post
+
+
+def _posts(name: str, source: Source, cursor: str | None) -> Iterator[Post]:
+    with _blaming(name):
+        yield from source.read(cursor)
+
+
+@contextmanager
+def _blaming(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (UnbarbError, OSError):
+        raise
+    except Exception as error:
+        # Its message may quote a post or a secret, so only the chained exception has it.
+        raise InputError(
+            f"source '{name.partition(':')[0]}' failed with {type(error).__name__}; "
+            "UNBARB_DEBUG=1 shows where"
+        ) from error
 
 
 def expand(inputs: Sequence[str]) -> list[str]:
@@ -130,7 +150,8 @@ def _open(name: str, settings: Settings) -> Input:
     options = dict(settings.source_options)
     if settings.budget and name.startswith("x:"):
         options["budget"] = settings.budget
-    source = load_plugin("source", name, options)
+    with _blaming(name):
+        source = load_plugin("source", name, options)
     if not isinstance(source, Source):
         raise ConfigError(f"source '{name}' has no read(cursor) method")
     return Input(name, source, 1)
