@@ -35,9 +35,10 @@ def plain_logits(folder, text):
 
 def test_several_harms_get_a_sigmoid_and_our_names(tmp_path):
     folder = save_model(tmp_path, ["toxicity", "identity_attack", "muslim"])
-    for text, scores in zip(TEXTS, Moderator(f"hf:{folder}").score(TEXTS), strict=True):
+    moderator = Moderator(f"hf:{folder}", model_options={"device": "cpu"})
+    for text, scores in zip(TEXTS, moderator.score(TEXTS), strict=True):
         expected = plain_logits(folder, text).sigmoid().tolist()
-        assert [scores["toxic"], scores["identity_hate"]] == pytest.approx(expected[:2], abs=5e-3)
+        assert [scores["toxic"], scores["identity_hate"]] == pytest.approx(expected[:2], abs=1e-3)
         assert scores["threat"] is None
         assert "muslim" not in scores
 
