@@ -36,10 +36,7 @@ class Moderator:
         self.model = load_model(str(model) if isinstance(model, Path) else model, model_options)
         self._classify = Classify(self.model)
         self._neutralize = Neutralize(self.model, policy)
-        self.thresholds = {
-            label: policy.thresholds.get(label, default)
-            for label, default in self.model.thresholds.items()
-        }
+        self.thresholds = self.model.thresholds_under(policy.thresholds)
         """The thresholds in force: the policy's, or else the model's."""
 
     @classmethod

@@ -33,6 +33,10 @@ class Model:
         }
         self.english_only = bool(getattr(plugin, "english_only", False))
 
+    def thresholds_under(self, overrides: Mapping[str, float]) -> dict[str, float]:
+        """For each of its labels, a policy's threshold or else its own."""
+        return {label: overrides.get(label, own) for label, own in self.thresholds.items()}
+
     def score(self, texts: Sequence[str]) -> list[Scores]:
         """See `Classifier`. A model that fails or talks nonsense raises ModelError."""
         if not texts:

@@ -34,7 +34,7 @@ class Scored:
         self, model: Model, data: Dataset, thresholds: Mapping[str, float] | None = None
     ) -> None:
         self.model, self.data, self.labels = model, data, shared_labels(model, data)
-        self.thresholds = {n: (thresholds or {}).get(n, t) for n, t in model.thresholds.items()}
+        self.thresholds = model.thresholds_under(thresholds or {})
         texts = data.texts
         model.score(texts[:1])  # the first call pays for setting up
         started = time.perf_counter()

@@ -27,17 +27,18 @@ _TREE_FEATURES_A_LABEL = 2000
 
 def naive_bayes(job: Job) -> Fields:
     """Multinomial, over words and word pairs."""
-    return _linear(job, MultinomialNB(alpha=0.03), characters=False)
+    return _linear(job, MultinomialNB(alpha=0.03), characters=False, chained=False)
 
 
 def logreg(job: Job) -> Fields:
     """Over words, word pairs and character n-grams."""
-    return _linear(job, LogisticRegression(C=2, solver="liblinear", dual=True), characters=True)
+    estimator = LogisticRegression(C=2, solver="liblinear", dual=True)
+    return _linear(job, estimator, characters=True, chained=job.settings.chains)
 
 
 def svm(job: Job) -> Fields:
     """Linear, over the same features as `logreg`."""
-    return _linear(job, LinearSVC(C=0.15), characters=True)
+    return _linear(job, LinearSVC(C=0.15), characters=True, chained=job.settings.chains)
 
 
 def tree(job: Job) -> Fields:
@@ -59,13 +60,12 @@ def boosting(job: Job) -> Fields:
     return _trees(job, GradientBoostingClassifier(n_estimators=400, learning_rate=0.06, **shape))
 
 
-def _linear(job: Job, estimator: Any, characters: bool) -> Fields:
+def _linear(job: Job, estimator: Any, characters: bool, chained: bool) -> Fields:
     options = _options(job, characters)
     features, count = Features(options), len(job.training.labels)
     matrix = features(job.training.texts)
     assert features.idf is not None
     used = np.flatnonzero(features.idf)
-    chained = job.settings.chains and not isinstance(estimator, MultinomialNB)
     fitted = _fit_each_label(job, estimator, matrix[:, used], chained)
     weights, links = np.zeros((matrix.shape[1], count), np.float32), np.zeros((count, count))
     for label, (slopes, _) in enumerate(lines := [_line(model) for model in fitted]):
@@ -93,9 +93,8 @@ def _trees(job: Job, estimator: Any) -> Fields:
     features = Features(options)
     matrix = features(job.training.texts)
     used = np.unique(matrix.indices)
-    telling = [
-        np.nan_to_num(chi2(matrix[:, used], column)[0]) for column in job.training.positive.T
-    ]
+    narrow = matrix[:, used]
+    telling = [np.nan_to_num(chi2(narrow, column)[0]) for column in job.training.positive.T]
     columns = used[np.unique(np.argsort(telling)[:, -_TREE_FEATURES_A_LABEL:])]
     fitted = _fit_each_label(job, estimator, matrix[:, columns], chained=False)
     export_trees(fitted, job.folder / TREES)
