@@ -8,7 +8,7 @@ from sklearn.metrics import precision_score, recall_score, roc_auc_score
 
 from common import feed, parser, print_table
 from unbarb import LABELS
-from unbarb_classifier.model import load_model
+from unbarb_classifier.models.model import load_model
 
 LEET = str.maketrans("aeios", "4310$")
 LOOK_ALIKE = str.maketrans("aeopci", "аеорсі")

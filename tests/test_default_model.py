@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from test_rewrites import POSTS
 from unbarb import LABELS, Moderator, check_classifier
-from unbarb_classifier.cascade import BUNDLED, Cascade
-from unbarb_classifier.windows import split_windows
+from unbarb_classifier.models.cascade import BUNDLED, Cascade
+from unbarb_classifier.models.windows import split_windows
 from unbarb_shared.records import MAX_POST_CHARACTERS
 
 POLITE = (

@@ -3,7 +3,7 @@ import torch
 import transformers
 
 from unbarb import Moderator, UnbarbError, check_classifier
-from unbarb_classifier.hugging_face import HuggingFace
+from unbarb_classifier.models.hugging_face import HuggingFace
 
 WORDS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "you", "are", "kind", "an", "idiot"]
 TEXTS = ["you are kind", "idiot", "you are an idiot you are", ""]

@@ -6,7 +6,7 @@ import pytest
 from conftest import unbarb
 from plugins_for_tests import Counting, Keywords
 from unbarb import Moderator, UnbarbError, check_classifier, check_source
-from unbarb_classifier.cores import usable_cores
+from unbarb_classifier.models.cores import usable_cores
 from unbarb_shared.errors import require
 
 

@@ -14,10 +14,10 @@ import forum
 from conftest import FEED, lines, unbarb
 from unbarb import Moderator, UnbarbError, check_classifier
 from unbarb.labelled import read_labelled
-from unbarb_classifier.cascade import BUNDLED, Network
-from unbarb_classifier.recipe.export import import_gate, import_reader
-from unbarb_classifier.saved.features import FeatureOptions, Features
+from unbarb_classifier.models.cascade import BUNDLED, Network
+from unbarb_classifier.models.features import FeatureOptions, Features
 from unbarb_classifier.training import kinds, vectors
+from unbarb_classifier.training.cascade.export import import_gate, import_reader
 from unbarb_classifier.training.fit import Batches
 from unbarb_classifier.training.tree_export import export_trees
 from unbarb_shared.settings import Settings

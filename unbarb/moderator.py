@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from unbarb_classifier.evaluation.explanation import explain
-from unbarb_classifier.model import load_model
+from unbarb_classifier.explain import explain
+from unbarb_classifier.models.model import load_model
 from unbarb_classifier.stage import Classify
 from unbarb_neutralizer.stage import Neutralize
 from unbarb_shared.errors import InputError

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from unbarb_classifier.language import is_clearly_not_english
-from unbarb_classifier.model import Model
+from unbarb_classifier.models.model import Model
 from unbarb_shared.records import Post, ScoredPost
 
 

@@ -12,7 +12,7 @@ from unbarb.outputs import check_writable
 from unbarb.outputs.terminal import printable
 from unbarb_classifier.evaluation.scored import Scored
 from unbarb_classifier.evaluation.thresholds import Goal, Unreachable, choose_threshold
-from unbarb_classifier.model import load_model
+from unbarb_classifier.models.model import load_model
 from unbarb_shared.errors import ConfigError, InputError
 from unbarb_shared.settings import Settings
 from unbarb_shared.toml_file import TomlFile

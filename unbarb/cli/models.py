@@ -11,7 +11,7 @@ from unbarb.outputs.figures import show_evaluation
 from unbarb_classifier.dataset import Dataset
 from unbarb_classifier.evaluation.bias import bias, groups_named
 from unbarb_classifier.evaluation.scored import Scored, shared_labels
-from unbarb_classifier.model import load_model
+from unbarb_classifier.models.model import load_model
 from unbarb_shared.policy import Policy
 from unbarb_shared.settings import Settings
 

@@ -50,7 +50,7 @@ def extract(inputs: list[str], settings: Settings) -> None:
 
 def classify(settings: Settings) -> None:
     """The second stage."""
-    from unbarb_classifier.model import load_model
+    from unbarb_classifier.models.model import load_model
     from unbarb_classifier.stage import Classify
 
     stage = Classify(load_model(settings.model, settings.model_options))
@@ -64,7 +64,7 @@ def classify(settings: Settings) -> None:
 
 def neutralize(settings: Settings) -> None:
     """The third stage."""
-    from unbarb_classifier.model import load_model
+    from unbarb_classifier.models.model import load_model
     from unbarb_neutralizer.stage import Neutralize
 
     stage = Neutralize(load_model(settings.model, settings.model_options), settings.load_policy())

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from unbarb_classifier.dataset import Dataset
 from unbarb_classifier.evaluation.ranking import Floats, Ranker, Ranking
-from unbarb_classifier.model import Model
+from unbarb_classifier.models.model import Model
 from unbarb_shared.errors import ConfigError
 
 MEAN = "mean"

@@ -14,10 +14,10 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
-from unbarb_classifier.cores import usable_cores
+from unbarb_classifier.models.classical import ARRAYS, TREES, margins
+from unbarb_classifier.models.cores import usable_cores
+from unbarb_classifier.models.features import FeatureOptions, Features
 from unbarb_classifier.progress import tracked
-from unbarb_classifier.saved.classical import ARRAYS, TREES, margins
-from unbarb_classifier.saved.features import FeatureOptions, Features
 from unbarb_classifier.training.job import Fields, Job
 from unbarb_classifier.training.platt import platt
 from unbarb_classifier.training.tree_export import export_trees

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from torch import Tensor, nn
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-from unbarb_classifier.windows import both_ends, special_tokens
+from unbarb_classifier.models.windows import both_ends, special_tokens
 
 
 class Encoder(nn.Module):

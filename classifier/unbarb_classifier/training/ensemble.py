@@ -4,8 +4,8 @@ import shutil
 from pathlib import Path
 from statistics import fmean
 
-from unbarb_classifier.model import load_model
-from unbarb_classifier.saved.ensemble import BY_NAME
+from unbarb_classifier.models.ensemble import BY_NAME
+from unbarb_classifier.models.model import load_model
 from unbarb_classifier.training.job import Fields, Job
 from unbarb_shared.errors import ConfigError
 

@@ -9,15 +9,16 @@ import torch
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from unbarb_classifier.cascade import BUNDLED, Cascade, CascadeManifest
+from recipes.default_model.contrasts import Grammar, contrasts
 from unbarb_classifier.dataset import Dataset
-from unbarb_classifier.model import Model
-from unbarb_classifier.recipe.assemble import assemble
-from unbarb_classifier.recipe.contrasts import Grammar, contrasts, some_misspelled
-from unbarb_classifier.recipe.export import import_gate, import_reader
-from unbarb_classifier.recipe.network import Gate, Reader
-from unbarb_classifier.recipe.train_gate import train_gate
-from unbarb_classifier.recipe.wordpiece import encode
+from unbarb_classifier.models.cascade import BUNDLED, Cascade, CascadeManifest
+from unbarb_classifier.models.model import Model
+from unbarb_classifier.training.cascade.assemble import assemble
+from unbarb_classifier.training.cascade.export import import_gate, import_reader
+from unbarb_classifier.training.cascade.misspell import some_misspelled
+from unbarb_classifier.training.cascade.network import Gate, Reader
+from unbarb_classifier.training.cascade.train_gate import train_gate
+from unbarb_classifier.training.cascade.wordpiece import encode
 from unbarb_classifier.training.fit import Examples, Tokens, predict
 from unbarb_classifier.training.job import Fields, Job
 from unbarb_classifier.training.neural import fit_job

@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from unbarb_classifier.devices import best_device
+from unbarb_classifier.models.devices import best_device
 from unbarb_classifier.progress import tracked
 
 Tokens = Sequence[Sequence[int]]

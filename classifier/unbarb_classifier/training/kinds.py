@@ -13,8 +13,8 @@ from unbarb_classifier.dataset import Dataset
 from unbarb_classifier.evaluation.scored import Scored
 from unbarb_classifier.evaluation.thresholds import Unreachable, choose_threshold
 from unbarb_classifier.language import is_clearly_not_english
-from unbarb_classifier.model import load_model
-from unbarb_classifier.saved import MANIFEST, Manifest
+from unbarb_classifier.models.folder import MANIFEST, Manifest
+from unbarb_classifier.models.model import load_model
 from unbarb_classifier.training.job import Fields, Job
 from unbarb_shared.errors import ConfigError, InputError, extra
 from unbarb_shared.settings import Settings

@@ -8,12 +8,12 @@ import torch
 import transformers
 from safetensors.torch import save_file
 
-from unbarb_classifier.saved.recurrent import WEIGHTS, Cell, RecurrentNetwork, read_words
+from unbarb_classifier.models.recurrent import WEIGHTS, Cell, RecurrentNetwork, read_words
+from unbarb_classifier.models.windows import both_ends
 from unbarb_classifier.training import vectors
 from unbarb_classifier.training.encoder import Encoder
 from unbarb_classifier.training.fit import Examples, Tokens, fit, start_at_base_rates
 from unbarb_classifier.training.job import Fields, Job
-from unbarb_classifier.windows import both_ends
 from unbarb_shared.errors import ConfigError, ModelError
 
 _DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"

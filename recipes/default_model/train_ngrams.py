@@ -8,9 +8,9 @@ from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 from tokenizers import Tokenizer
 
-from unbarb_classifier.ngrams import BUCKETS, count_ngrams, tf_idf
-from unbarb_classifier.recipe.contrasts import generate
-from unbarb_classifier.recipe.wordpiece import encode
+from recipes.default_model.contrasts import generate
+from unbarb_classifier.models.ngrams import BUCKETS, count_ngrams, tf_idf
+from unbarb_classifier.training.cascade.wordpiece import encode
 from unbarb_shared.labels import LABELS
 
 _HARMLESS_MENTIONS = 4000

@@ -15,8 +15,8 @@ import torch
 from onnx import helper, numpy_helper
 from torch import Tensor, nn
 
-from unbarb_classifier.recipe.network import Gate, Layer, Reader
-from unbarb_classifier.windows import equal_length_batches
+from unbarb_classifier.models.windows import equal_length_batches
+from unbarb_classifier.training.cascade.network import Gate, Layer, Reader
 
 _CONTRIB = "com.microsoft"
 _WEIGHT_LIMIT = 64

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from tokenizers import Tokenizer
 
-from unbarb_classifier.cascade import Cascade, CascadeManifest
 from unbarb_classifier.dataset import Dataset
-from unbarb_classifier.recipe.export import export_gate, export_reader
-from unbarb_classifier.recipe.network import Gate, Reader
+from unbarb_classifier.models.cascade import Cascade, CascadeManifest
+from unbarb_classifier.training.cascade.export import export_gate, export_reader
+from unbarb_classifier.training.cascade.network import Gate, Reader
 from unbarb_classifier.training.fit import Tokens
 from unbarb_classifier.training.platt import platt
 

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from unbarb_classifier.hugging_face import HuggingFace
-from unbarb_classifier.saved import Manifest
+from unbarb_classifier.models.folder import Manifest
+from unbarb_classifier.models.hugging_face import HuggingFace
 
 
 class Transformer(HuggingFace):

@@ -9,8 +9,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from unbarb_classifier.model import load_model
-from unbarb_classifier.saved import Manifest, SavedModel
+from unbarb_classifier.models.folder import Manifest, SavedModel
+from unbarb_classifier.models.model import load_model
 
 BY_NAME = re.compile(r"default|hf:.+")
 """The members that are not copied in. A folder must not be able to name code to import."""

@@ -9,9 +9,9 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
-from unbarb_classifier.probability import sigmoid
-from unbarb_classifier.saved import Manifest, SavedModel
-from unbarb_classifier.saved.features import FeatureOptions, Features
+from unbarb_classifier.models.features import FeatureOptions, Features
+from unbarb_classifier.models.folder import Manifest, SavedModel
+from unbarb_classifier.models.probability import sigmoid
 
 ARRAYS = "arrays.npz"
 TREES = "trees.onnx"

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from unbarb_classifier.probability import sigmoid
+from unbarb_classifier.models.probability import sigmoid
 from unbarb_shared.labels import LABELS
 
 IDENTITY = re.compile(

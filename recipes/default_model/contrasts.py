@@ -3,12 +3,11 @@
 import random
 import re
 import tomllib
-from collections.abc import Iterable
 from importlib.resources import files
 
 import pandas as pd
 
-from unbarb_classifier.recipe.corpus import IDENTITY, RUDE
+from recipes.default_model.corpus import IDENTITY, RUDE
 
 _INNERMOST = re.compile(r"\{([^{}]*)\}")
 _A_BEFORE_VOWEL = re.compile(r"\b([Aa]) (?=[aeioAEIO]|ug|un[nt])")
@@ -120,32 +119,3 @@ def _buried(corpus: pd.DataFrame, grammar: Grammar) -> pd.DataFrame:
         sentences.insert(grammar.random.randint(0, len(sentences)), text)
         texts.append(" ".join(sentences))
     return rows.assign(text=texts, set="buried")
-
-
-def some_misspelled(texts: Iterable[str], share: float, seed: int) -> list[str]:
-    """The texts, with about `share` of them misspelled."""
-    rng = random.Random(seed)
-    return [_misspell(text, rng) if rng.random() < share else text for text in texts]
-
-
-def _misspell(text: str, rng: random.Random) -> str:
-    """Damage a word or two in ways that the normalizer cannot always undo."""
-    words = text.split(" ")
-    long = [i for i, word in enumerate(words) if len(word) > 3 and word.isalpha()]
-    telling = [i for i in long if RUDE.search(words[i]) or IDENTITY.search(words[i])]
-    for pool in (long, telling):
-        if pool and rng.random() < 0.7:
-            i = rng.choice(pool)
-            word = words[i]
-            cut = rng.randrange(1, len(word) - 1)
-            words[i] = rng.choice(
-                [
-                    word[:cut] + word[cut + 1 :],
-                    word[:cut] + word[cut + 1 : cut + 2] + word[cut] + word[cut + 2 :],
-                    word[:cut] + " " + word[cut:],
-                    word[:cut] + rng.choice("*xv0413") + word[cut + 1 :],
-                    word[:cut] + word[cut] + word[cut:],
-                    word + "\0",
-                ]
-            )
-    return " ".join(words).replace("\0 ", "").replace("\0", "")

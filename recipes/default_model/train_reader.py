@@ -12,9 +12,9 @@ from tokenizers import Tokenizer
 from torch import Tensor
 from transformers import AutoModel, AutoTokenizer
 
-from unbarb_classifier.recipe.mixture import draw_epoch
-from unbarb_classifier.recipe.network import Reader
-from unbarb_classifier.recipe.wordpiece import WINDOW, name_emoji
+from recipes.default_model.mixture import draw_epoch
+from unbarb_classifier.training.cascade.network import Reader
+from unbarb_classifier.training.cascade.wordpiece import WINDOW, name_emoji
 from unbarb_classifier.training.fit import fit
 from unbarb_shared.labels import LABELS
 

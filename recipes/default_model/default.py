@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from unbarb_classifier.cascade import CascadeManifest
 from unbarb_classifier.dataset import Dataset
 from unbarb_classifier.evaluation.scored import Scored
-from unbarb_classifier.model import load_model
-from unbarb_classifier.recipe.wordpiece import WINDOW
+from unbarb_classifier.models.cascade import CascadeManifest
+from unbarb_classifier.models.model import load_model
+from unbarb_classifier.training.cascade.wordpiece import WINDOW
 from unbarb_shared.labels import LABELS
 from unbarb_shared.records import Post
 

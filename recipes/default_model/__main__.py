@@ -1,19 +1,19 @@
-"""Build the default model: python -m unbarb_classifier.recipe DATA -o FOLDER"""
+"""Build the default model: python -m recipes.default_model DATA -o FOLDER"""
 
 import argparse
 import logging
 from pathlib import Path
 
-from unbarb_classifier.recipe.assemble import assemble
-from unbarb_classifier.recipe.corpus import load_corpus
-from unbarb_classifier.recipe.default import default_manifest, held_out, log_checks
-from unbarb_classifier.recipe.mixture import draw_epoch
-from unbarb_classifier.recipe.network import Gate
-from unbarb_classifier.recipe.train_gate import train_gate
-from unbarb_classifier.recipe.train_ngrams import train_ngrams
-from unbarb_classifier.recipe.train_reader import encoder_vocabulary, train_reader
-from unbarb_classifier.recipe.word_lists import write_word_lists
-from unbarb_classifier.recipe.wordpiece import build_tokenizer
+from recipes.default_model.corpus import load_corpus
+from recipes.default_model.default import default_manifest, held_out, log_checks
+from recipes.default_model.mixture import draw_epoch
+from recipes.default_model.train_ngrams import train_ngrams
+from recipes.default_model.train_reader import encoder_vocabulary, train_reader
+from recipes.default_model.word_lists import write_word_lists
+from unbarb_classifier.training.cascade.assemble import assemble
+from unbarb_classifier.training.cascade.network import Gate
+from unbarb_classifier.training.cascade.train_gate import train_gate
+from unbarb_classifier.training.cascade.wordpiece import build_tokenizer
 
 _SHORT = 48
 """The gate learns from every short row, and from a quarter of the long ones."""

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from unbarb_classifier.models.folder import RUNTIMES, Manifest
 from unbarb_classifier.progress import tracked
-from unbarb_classifier.saved import RUNTIMES, Manifest
 from unbarb_shared.errors import ModelError, UnbarbError
 from unbarb_shared.labels import LABELS, Scores
 from unbarb_shared.plugins import Classifier, installed, load_plugin

@@ -2,7 +2,7 @@
 
 import torch
 
-from unbarb_classifier.cores import usable_cores
+from unbarb_classifier.models.cores import usable_cores
 from unbarb_shared.errors import ModelError
 
 

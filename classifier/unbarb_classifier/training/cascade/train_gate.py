@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from unbarb_classifier.probability import sigmoid
-from unbarb_classifier.recipe.network import Gate, Reader
+from unbarb_classifier.models.probability import sigmoid
+from unbarb_classifier.training.cascade.network import Gate, Reader
 from unbarb_classifier.training.fit import Examples, Tokens, fit, predict
 
 _EPOCHS = 3

@@ -17,15 +17,15 @@ import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from unbarb_classifier.cores import usable_cores
-from unbarb_classifier.ngrams import NgramModel
-from unbarb_classifier.probability import sigmoid
-from unbarb_classifier.saved import Manifest, SavedModel
-from unbarb_classifier.windows import equal_length_batches, split_passages, split_windows
+from unbarb_classifier.models.cores import usable_cores
+from unbarb_classifier.models.folder import Manifest, SavedModel
+from unbarb_classifier.models.ngrams import NgramModel
+from unbarb_classifier.models.probability import sigmoid
+from unbarb_classifier.models.windows import equal_length_batches, split_passages, split_windows
 from unbarb_shared.errors import ModelError
 from unbarb_shared.text import normalize
 
-BUNDLED = Path(__file__).parent / "default_model"
+BUNDLED = Path(__file__).parent / "bundled" / "english"
 
 Logits = NDArray[np.float32]
 

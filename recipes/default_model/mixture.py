@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 from tokenizers import Tokenizer
 
-from unbarb_classifier.recipe.contrasts import generate, some_misspelled
-from unbarb_classifier.recipe.corpus import IDENTITY, SETS
-from unbarb_classifier.recipe.wordpiece import encode
+from recipes.default_model.contrasts import generate
+from recipes.default_model.corpus import IDENTITY, SETS
+from unbarb_classifier.training.cascade.misspell import some_misspelled
+from unbarb_classifier.training.cascade.wordpiece import encode
 from unbarb_classifier.training.fit import Examples
 from unbarb_shared.labels import LABELS
 

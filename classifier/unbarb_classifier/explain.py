@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from unbarb_classifier.model import Model
+from unbarb_classifier.models.model import Model
 
 _WORD = re.compile(r"\S+")
 _PASSAGE_WORDS = 40

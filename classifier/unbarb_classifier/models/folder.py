@@ -11,12 +11,12 @@ from unbarb_shared.errors import ModelError, describe
 MANIFEST = "model.json"
 
 RUNTIMES = {
-    "cascade": "unbarb_classifier.cascade:Cascade",
-    "linear": "unbarb_classifier.saved.classical:Linear",
-    "trees": "unbarb_classifier.saved.classical:Trees",
-    "recurrent": "unbarb_classifier.saved.recurrent:Recurrent",
-    "transformer": "unbarb_classifier.saved.transformer:Transformer",
-    "ensemble": "unbarb_classifier.saved.ensemble:Ensemble",
+    "cascade": "unbarb_classifier.models.cascade:Cascade",
+    "linear": "unbarb_classifier.models.classical:Linear",
+    "trees": "unbarb_classifier.models.classical:Trees",
+    "recurrent": "unbarb_classifier.models.recurrent:Recurrent",
+    "transformer": "unbarb_classifier.models.transformer:Transformer",
+    "ensemble": "unbarb_classifier.models.ensemble:Ensemble",
 }
 
 

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 from tokenizers import Regex, Tokenizer, models, pre_tokenizers
 from torch import Tensor
 
-from unbarb_classifier.cascade import end_tokens
-from unbarb_classifier.windows import both_ends
+from unbarb_classifier.models.cascade import end_tokens
+from unbarb_classifier.models.windows import both_ends
 from unbarb_shared.text import normalize
 
 WINDOW = 128

@@ -7,8 +7,8 @@ from typing import Literal
 import numpy as np
 from tokenizers import Tokenizer
 
-from unbarb_classifier.saved import Manifest, SavedModel
-from unbarb_classifier.windows import equal_length_batches, split_windows
+from unbarb_classifier.models.folder import Manifest, SavedModel
+from unbarb_classifier.models.windows import equal_length_batches, split_windows
 from unbarb_shared.errors import extra
 from unbarb_shared.text import normalize
 
@@ -17,7 +17,7 @@ with extra("hf"):
     from safetensors.torch import load_file
     from torch import Tensor, nn
 
-    from unbarb_classifier.devices import best_device
+    from unbarb_classifier.models.devices import best_device
 
 WEIGHTS = "weights.safetensors"
 

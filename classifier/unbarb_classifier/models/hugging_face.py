@@ -5,7 +5,7 @@ import threading
 from collections.abc import Sequence
 from typing import Any
 
-from unbarb_classifier.windows import special_tokens, split_windows
+from unbarb_classifier.models.windows import special_tokens, split_windows
 from unbarb_shared.errors import ModelError, extra
 from unbarb_shared.labels import LABELS, standard_label
 
@@ -14,7 +14,7 @@ with extra("hf"):
     import transformers
     from torch import Tensor
 
-    from unbarb_classifier.devices import best_device
+    from unbarb_classifier.models.devices import best_device
 
 _HARMLESS = re.compile(r"(?:no[nt]?_?(?:toxic|hate|offensive|abusive)\w*|neutral|normal|clean|ok)")
 _NAMES_A_GROUP = frozenset(

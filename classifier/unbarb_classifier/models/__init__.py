@@ -1,0 +1,1 @@
+"""Everything that scores: the plugin wrapper, model folders and their runtimes."""

@@ -1,0 +1,1 @@
+"""Train and export the networks of a cascade, for `train fast` and for the recipe."""

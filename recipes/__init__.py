@@ -1,0 +1,1 @@
+"""How the bundled models and tables are built. None of this is in the wheel."""
