@@ -1,10 +1,10 @@
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from unbarb_shared.text import normalize, tokenize
+from unbarb_shared.text import normalize, sentences, tidy, tokenize
 
 AWKWARD = st.text("abfikcstuh .-*!@$#1'&;\n\u200b\u0301ｓіß½😀") | st.text()
 
@@ -31,6 +31,16 @@ AWKWARD = st.text("abfikcstuh .-*!@$#1'&;\n\u200b\u0301ｓіß½😀") | st.text
         ("m\u0336o\u0336r\u0336o\u0336n\u0336", "moron"),
         ("youareamoron", "you are a moron"),
         ("mroon", "moron"),
+        ("kmoron", "moron"),
+        ("m**or**on", "moron"),
+        ("m||o||ron", "moron"),
+        ("m<b>or</b>on", "moron"),
+        ("m<span class='x'>or</span>on", "moron"),
+        ("⒨⒪⒭⒪⒩", "moron"),
+        ("🅼🅾🆁🅾🅽", "moron"),
+        ("🇲 🇴 🇷 🇴 🇳", "moron"),
+        ("爪ㄖ尺ㄖ几", "moron"),
+        ("мσяση", "moron"),
         ("you&#8217;re &amp; me", "you're & me"),
     ],
 )
@@ -67,4 +77,60 @@ def test_tokens_are_ordered_inside_the_text_and_agree_with_normalize(text):
     tokens = tokenize(text)
     assert all(0 <= token.start < token.end <= len(text) for token in tokens)
     assert all(a.end <= b.start for a, b in pairwise(tokens))
-    assert " ".join(token.plain for token in tokens).split() == normalize(text).split()
+    said = [[t.plain, *t.inside, "/"] if t.inside else [t.plain] for t in tokens]
+    assert " ".join(chain.from_iterable(said)).split() == normalize(text).split()
+
+
+@given(AWKWARD)
+def test_sentences_cover_the_text(text):
+    assert "".join(text[start:end] for start, end in sentences(text)) == text
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        ["wow... ", "ok. ", "Mr. J. Roe paid 3.50 at example.com! ", '"Yes." ', "no\n", "more"],
+        ["今日は晴れ。", "散歩しよう！", "ね"],
+        ["यह अच्छा है। ", "धन्यवाद"],
+    ],
+)
+def test_sentences_end_in_any_script(parts):
+    text = "".join(parts)
+    assert [text[start:end] for start, end in sentences(text)] == parts
+
+
+@pytest.mark.parametrize("text", ["привет как вот дела", "नमस्ते दुनिया", "สวัสดี", "안녕하세요"])
+def test_other_scripts_are_not_damaged(text):
+    assert normalize(text) == tidy(text) == text
+
+
+@pytest.mark.parametrize(
+    ("written", "plain"),
+    [
+        ("Coño, QUÉ Straße", "coño, qué straße"),
+        ("p3ndejo", "pendejo"),
+        ("д у р а к", "дурак"),
+        ("дypaк", "дурак"),
+        ("co**nna**rd", "connard"),
+        ("ｉｄｉｏｔａａａａ", "idiotaa"),
+    ],
+)
+def test_other_languages_keep_their_accents_and_lose_their_disguises(written, plain):
+    assert tidy(written) == plain
+
+
+@pytest.mark.parametrize(
+    ("written", "plain"),
+    [
+        ("@go-away-loser", "@ go away loser /"),
+        ("@user", "@"),
+        ("https://example.com/you-are-a-moron.html", "http example you are a moron /"),
+        ("https://t.co/aB3xKq9Zt1", "http"),
+        ("gohomeloser@example.com", "@ go home loser example /"),
+        ("#GoHomeLosers", "# go home losers"),
+        ("gohomeloser99", "go home loser"),
+        ("xXIHateYouXx", "i hate you"),
+    ],
+)
+def test_the_words_in_names_and_addresses_are_read(written, plain):
+    assert normalize(written) == plain

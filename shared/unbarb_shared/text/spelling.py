@@ -96,11 +96,10 @@ def _spellings(written: str) -> Iterator[str]:
 
 
 def _slips(written: str) -> Iterator[str]:
-    """Two letters swapped, or a stray letter put before a charged word."""
+    """Two letters swapped, or a stray letter put before a word."""
     for i in range(1, len(written) - 1):
         yield written[:i] + written[i + 1] + written[i] + written[i + 2 :]
-    if written[0] in "xzq" and written[1:] in charged():
-        yield written[1:]
+    yield written[1:]
 
 
 def _likeliest(candidates: Iterator[str]) -> str | None:

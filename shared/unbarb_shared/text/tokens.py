@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from unbarb_shared.text.characters import fold
+from unbarb_shared.text.characters import OTHER_SCRIPT_WORD, fold
+from unbarb_shared.text.markup import MAY_HOLD_MARKUP, without_inner_markup
+from unbarb_shared.text.names import split_name, words_in_address
 from unbarb_shared.text.spelling import LONGEST, Reading, respell, split_words
 from unbarb_shared.text.vocabulary import charged, is_common, ranks
 
@@ -19,14 +21,21 @@ class Token(NamedTuple):
     end: int
     plain: str
     kind: Kind
+    inside: tuple[str, ...] = ()
+    """The words in a link, a handle or an email address."""
 
 
-_SPACED = r"(?:[^\W_]|[@$!*])(?: (?:[^\W_]|[@$!*])(?![\w'’@$*])){2,}"
-_CHUNK = re.compile(rf"[(\"“]?{_SPACED}\S*|\S+")
+_LETTER = r"(?:[^\W_]|[@$!*⒜-ⓩ🄐-🆉🇦-🇿])"
+_SPACED = rf"{_LETTER}(?: {_LETTER}(?![\w'’@$*🇦-🇿])){{2,}}"
+_TAG_WITH_ATTRIBUTES = r"(?:(?<=\w<span)|(?<=\w<font)|(?<=\w<a)) [^<>]{1,200}>\S*"
+_CHUNK = re.compile(rf"[(\"“]?{_SPACED}\S*|\S+(?:{_TAG_WITH_ATTRIBUTES})?")
+_ADDRESS = r"""(?P<link>(?:https?:\\?/\\?/|www\.)[^\s<>"]*[^\s<>".,!?)])
+  | (?P<email>[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){0,4}\.[a-z]{2,10}\b)
+  | (?P<mention>(?<![\w@$])(?:@|/?\b[ur]/(?=\w{3}))\w+(?:[.@-]\w+)*)"""
+ADDRESS = re.compile(_ADDRESS, re.VERBOSE)
 _PIECE = re.compile(
-    r"""(?P<link>(?:https?:\\?/\\?/|www\.)[^\s<>"]*[^\s<>".,!?)])
-      | (?P<email>[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){0,4}\.[a-z]{2,10}\b)
-      | (?P<mention>(?<![\w@$])(?:@|/?\b[ur]/(?=\w{3}))\w+(?:[.@-]\w+)*)
+    _ADDRESS
+    + r"""
       | (?P<cluster>(?:[^\W_]|[@$€£])(?:[\w@$€£*\#%!|+.~^/' -]*(?:[^\W_]|[@$]))?\**)
       | (?P<mark>\S)(?P=mark)*""",
     re.VERBOSE,
@@ -42,9 +51,9 @@ _LONGEST_CACHED = 60
 def tokenize(text: str) -> list[Token]:
     """The words and marks of `text`, in order, with offsets into it."""
     return [
-        Token(chunk.start() + start, chunk.start() + end, plain, kind)
+        Token(chunk.start() + start, chunk.start() + end, plain, kind, inside)
         for chunk in _CHUNK.finditer(text)
-        for start, end, plain, kind in _read(chunk[0])[1]
+        for start, end, plain, kind, inside in _read(chunk[0])[1]
     ]
 
 
@@ -58,19 +67,20 @@ def _read(chunk: str) -> tuple[str, tuple[Token, ...]]:
 
 
 def _read_chunk(chunk: str) -> tuple[str, tuple[Token, ...]]:
-    if chunk.isascii() and chunk.isprintable() and "&" not in chunk:
+    is_plain = chunk.isascii() and chunk.isprintable() and "&" not in chunk
+    if is_plain and not MAY_HOLD_MARKUP.search(chunk):
         folded = chunk.lower()
         if folded in ranks():
             return folded, (Token(0, len(chunk), folded, "word"),)
-        tokens = tuple(_pieces(folded, chunk))
+        tokens = tuple(_pieces(folded, chunk, 0, len(chunk)))
     else:
-        folded, starts, ends = fold(chunk)
+        folded, starts, ends = without_inner_markup(fold(chunk))
         cased = "".join(
             char.upper() if chunk[start].isupper() and char.isascii() else char
             for char, start in zip(folded, starts, strict=True)
         )
-        tokens = _relocate(_pieces(folded, cased), starts, ends)
-    return " ".join([token.plain for token in tokens]), tokens
+        tokens = _relocate(_pieces_in_any_script(folded, cased), starts, ends)
+    return " ".join(map(_read_aloud, tokens)), tokens
 
 
 _read_cached = lru_cache(maxsize=50_000)(_read_chunk)
@@ -79,26 +89,41 @@ _read_cached = lru_cache(maxsize=50_000)(_read_chunk)
 def _relocate(tokens: Iterator[Token], starts: list[int], ends: list[int]) -> tuple[Token, ...]:
     """Move offsets from the folded chunk to the written one, where "ﬁ" is a single character."""
     moved: list[Token] = []
-    for start, end, plain, kind in tokens:
+    for start, end, plain, kind, inside in tokens:
         if moved and starts[start] < moved[-1].end:
             last = moved.pop()
-            moved.append(Token(last.start, ends[end - 1], f"{last.plain} {plain}", last.kind))
+            moved.append(last._replace(end=ends[end - 1], plain=f"{last.plain} {plain}"))
         else:
-            moved.append(Token(starts[start], ends[end - 1], plain, kind))
+            moved.append(Token(starts[start], ends[end - 1], plain, kind, inside))
     return tuple(moved)
 
 
-def _pieces(folded: str, cased: str) -> Iterator[Token]:
-    for piece in _PIECE.finditer(folded):
+def _pieces_in_any_script(folded: str, cased: str) -> Iterator[Token]:
+    """A word in another script is one token, with its vowel marks, and is never respelled."""
+    position = 0
+    for word in () if ADDRESS.match(folded) else OTHER_SCRIPT_WORD.finditer(folded):
+        yield from _pieces(folded, cased, position, word.start())
+        yield Token(*word.span(), word[0], "word")
+        position = word.end()
+    yield from _pieces(folded, cased, position, len(folded))
+
+
+def _pieces(folded: str, cased: str, first: int, last: int) -> Iterator[Token]:
+    for piece in _PIECE.finditer(folded, first, last):
         start, end = piece.span()
         if piece["link"]:
-            yield Token(start, end, "http", "link")
+            yield Token(start, end, "http", "link", words_in_address(cased[start:end]))
         elif piece["mark"]:
             yield Token(start, end, piece["mark"], "mark")
         elif piece["cluster"] or _hides_charged_word(piece[0]):
             yield from _cluster(folded, cased, start, end)
         else:
-            yield Token(start, end, "@", "mention")
+            yield Token(start, end, "@", "mention", words_in_address(cased[start:end]))
+
+
+def _read_aloud(token: Token) -> str:
+    """A slash closes an address's words, so that a model can tell them from the sentence."""
+    return " ".join([token.plain, *token.inside, "/"]) if token.inside else token.plain
 
 
 def _hides_charged_word(mention: str) -> bool:
@@ -131,7 +156,11 @@ def _reading(written: str, cased: str) -> Reading | None:
     bare = written.rstrip("*")
     if bare != written and len(bare) > 2 and is_common(bare):
         return None  # the stars close Markdown emphasis
-    return respell(written, maybe_name=cased.istitle() or cased.isupper())
+    reading = respell(written, maybe_name=cased.istitle() or cased.isupper())
+    is_user_name = len(written) > 5 and written.isalnum() and not cased.isupper()
+    if not reading and is_user_name and not (cased.istitle() and cased.isalpha()):
+        return split_name(cased) if len(written) <= LONGEST else None
+    return reading
 
 
 def _rejoin(folded: str, start: int, end: int) -> list[Token] | None:
