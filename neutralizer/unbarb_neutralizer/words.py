@@ -22,7 +22,7 @@ def read_words(text: str, rulebook: Rulebook) -> list[Token]:
     words: list[Token] = []
     listed, has_lines = rulebook.listed, "\n" in text
     for token in tokenize(text):
-        start, end, plain, kind = token
+        start, end, plain, kind, _ = token
         if has_lines and words and "\n" in text[words[-1].end : start]:
             words.append(Token(words[-1].end, words[-1].end, EDGE, "mark"))
         if kind != "word":
