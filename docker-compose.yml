@@ -1,6 +1,6 @@
 # docker compose up                              Kafka, the stages, the server and a replay
 # docker compose up --scale classify=3           more classifiers
-# docker compose --profile gpu up --scale classify=0
+# docker compose --profile gpu up --scale classify=0 --scale neutralize=0
 name: unbarb
 
 x-service: &service
@@ -49,7 +49,7 @@ services:
     <<: *service
     command: [classify]
 
-  classify-gpu:
+  classify-gpu: &gpu
     <<: *service
     profiles: [gpu]
     build: {context: ., dockerfile: deploy/Dockerfile, args: {EXTRAS: "kafka,hf"}}
@@ -63,6 +63,10 @@ services:
   neutralize:
     <<: *service
     command: [neutralize]
+
+  neutralize-gpu:  # rewrites are checked by the model that flagged them
+    <<: *gpu
+    command: [neutralize, --model, "hf:unitary/toxic-bert"]
 
   serve:
     <<: *service

@@ -16,8 +16,10 @@ from transformers import AutoModel, AutoModelForCausalLM, AutoTokenizer
 from common import feed, parser, print_table, rate
 from peers import REFERENCE
 from unbarb import Moderator, Policy
-from unbarb_neutralizer.rewriter import Rewriter
-from unbarb_neutralizer.rulebook import Rulebook
+from unbarb_neutralizer import rewriters
+from unbarb_neutralizer.matching.reading import Reading
+from unbarb_neutralizer.matching.rulebook import Rulebook
+from unbarb_neutralizer.screening import offending_spans
 
 
 @torch.no_grad()
@@ -109,7 +111,7 @@ def main():
     policy = Policy()
     rulebook = Rulebook(policy)
     found = {
-        "Every comment": [Rewriter(text, rulebook, policy).spans() for text in comments.text],
+        "Every comment": [offending_spans(Reading(text, rulebook)) for text in comments.text],
         "None where not flagged": [result.spans for result in moderator.moderate(comments.text)],
     }
     f1 = [(name, f"{np.mean([*map(span_f1, f, comments.spans)]):.3f}") for name, f in found.items()]
@@ -118,7 +120,7 @@ def main():
     flagged = [result.text for result in moderator.moderate(feed(options.data)) if result.flagged]
 
     def rewrite(texts):
-        return [next(Rewriter(text, rulebook, policy).rewrites(), None) for text in texts]
+        return [next(rewriters.rewrites(Reading(text, rulebook), policy), None) for text in texts]
 
     ours = rate(rewrite, flagged)
     theirs = rate(lambda texts: list(map(profanity.censor, texts)), flagged[:500])

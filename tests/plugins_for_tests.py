@@ -1,7 +1,9 @@
 """Small plugins, loaded as module:Class like any user's."""
 
 import os
+import re
 import signal
+import sqlite3
 import time
 
 from unbarb import Post
@@ -47,6 +49,7 @@ class Allergic(Keywords):
 class Freezes(Keywords):
     """Stops its whole process once, in the middle of a batch."""
 
+    name = "Keywords"  # so that it may check what Keywords flagged
     thawed = False
 
     def score(self, texts):
@@ -78,3 +81,54 @@ class Breaks(Counting):
     def read(self, cursor=None):
         yield from super().read(cursor)
         raise KeyError("s3cret")
+
+
+class Tagged:
+    """Scores a text as its tags say, such as "[insult=0.9]". "damn" is toxic too."""
+
+    labels = ("toxic", "insult", "threat", "sexual", "self_harm")
+    version = "1"
+    thresholds = dict.fromkeys(labels, 0.5)
+
+    def score(self, texts):
+        return [self._scores(text) for text in texts]
+
+    def _scores(self, text):
+        tags = {label: float(score) for label, score in re.findall(r"\[(\w+)=(.+?)\]", text)}
+        return dict.fromkeys(self.labels, 0.0) | {"toxic": 0.99 * ("damn" in text)} | tags
+
+
+class Table:
+    """A sink that keeps each post's latest result in SQLite."""
+
+    def __init__(self, path: str, suffix: str = ""):
+        self.database, self.suffix = sqlite3.connect(path), suffix
+        self.database.execute("CREATE TABLE IF NOT EXISTS posts (id PRIMARY KEY, output, text)")
+
+    def deliver(self, results):
+        with self.database:
+            for result in results:
+                self.database.execute("DELETE FROM posts WHERE id = ?", [result.id])
+                if result.output is not None:
+                    row = result.id, result.output + self.suffix, result.text
+                    self.database.execute("INSERT INTO posts VALUES (?, ?, ?)", row)
+
+    def close(self):
+        self.database.close()
+
+    def shown(self, column="output"):
+        return self.database.execute(f"SELECT id, {column} FROM posts ORDER BY id").fetchall()
+
+
+class Refuses:
+    """A sink that fails on the post with this id, or on any."""
+
+    def __init__(self, id: str = ""):
+        self.id = id
+
+    def deliver(self, results):
+        if any(self.id in ("", result.id) for result in results):
+            raise RuntimeError("s3cret")
+
+    def close(self):
+        pass

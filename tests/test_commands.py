@@ -12,6 +12,7 @@ from conftest import COMMAND, ENVIRONMENT, FEED, lines, unbarb
 
 KEYWORDS = ("--model", "plugins_for_tests:Keywords")
 VERDICT = ("text", "scores", "flagged", "action", "reason", "output", "edits", "spans", "model")
+VERDICT += ("labels", "language", "review")
 
 
 def start(*arguments, **streams):
@@ -162,6 +163,28 @@ def test_the_command_line_beats_the_environment_which_beats_the_file(tmp_path):
     assert first(UNBARB_SOURCE="env")["source"] == "env"
     assert first("--source", "flag", UNBARB_SOURCE="env")["source"] == "flag"
     assert first(UNBARB_MODEL_OPTIONS__WORDS="other")["action"] == "passed"
+
+
+def test_a_bad_option_stops_only_the_commands_that_take_it(tmp_path):
+    (tmp_path / "unbarb.toml").write_text("partitions = 0")
+    env = {"UNBARB_PORT": "http", "UNBARB_CONFIG": str(tmp_path / "unbarb.toml")}
+    unbarb("check", "hi", *KEYWORDS, env=env)
+    assert b"option partitions" in unbarb("lag", env=env, status=1).stderr
+    assert b"option port" in unbarb("serve", env={"UNBARB_PORT": "http"}, status=1).stderr
+    (tmp_path / "unbarb.toml").write_text("partitoins = 3")
+    assert b"partitoins: unknown name" in unbarb("check", "hi", env=env, status=1).stderr
+
+
+def test_a_mapping_is_merged_key_by_key_and_a_list_variable_is_split_at_commas():
+    env = {"UNBARB_SOURCE_OPTIONS__PREFIX": "hi", "UNBARB_KEYWORD": "2,4"}
+    done = unbarb("extract", "plugins_for_tests:Counting", "--source-option", "last=5", env=env)
+    assert [post["text"] for post in lines(done.stdout)] == ["hi 2", "hi 4"]
+
+
+def test_help_imports_no_models_runtime():
+    imports = unbarb("--help", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    assert b"typer" in imports
+    assert b"numpy" not in imports
 
 
 def test_a_source_plugin_takes_an_argument_and_options():

@@ -12,7 +12,7 @@ import yaml
 from brokers import any_broker
 from conftest import ROOT, free_port
 from stack import Stack, eventually
-from unbarb_shared.monitoring import Metrics
+from unbarb_shared.worker.monitoring import Metrics
 
 
 def rendered(*command):

@@ -139,6 +139,14 @@ def test_a_report_is_the_same_from_each_form_of_results(tmp_path):
     assert all(part in page for part in ("Withheld", "Correlations", "Telling words"))
 
 
+def test_a_report_counts_the_labels_of_the_run_whatever_its_own_thresholds(tmp_path):
+    (tmp_path / "policy.toml").write_text("[thresholds]\ninsult = 0.2")
+    command = ["run", "-", "--model", "plugins_for_tests:Tagged", "--policy", "policy.toml"]
+    unbarb(*command, "-o", "out.csv", input=b"damn [insult=0.3]\nfine\n", cwd=tmp_path)
+    unbarb("report", "out.csv", cwd=tmp_path)
+    assert "toxic + insult" in (tmp_path / "out.html").read_text()
+
+
 def test_a_report_on_a_labelled_set_keeps_its_text_as_text(tmp_path):
     table = [
         {"text": f"rotten plum {n}" if n % 4 == 0 else "fine plum", "toxic": int(n % 4 == 0)}

@@ -14,13 +14,12 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from unbarb import Moderator, Policy, UnbarbError
-from unbarb.labelled import read_labelled
+from unbarb import Moderator, Policy, Result, UnbarbError
+from unbarb.labelled.options import LabelledOptions
+from unbarb.labelled.reading import read_labelled
 from unbarb_extractor.files import FileSource
 from unbarb_extractor.files.streams import zstd
 from unbarb_shared import wire
-from unbarb_shared.records import apply_edits
-from unbarb_shared.settings import Settings
 
 TWEET = {"id_str": "1", "full_text": "hi", "user": {"screen_name": "a"}, "created_at": "x"}
 PAGE = {"data": [{"id": "2", "text": "hi", "referenced_tweets": []}], "includes": {"tweets": []}}
@@ -70,7 +69,7 @@ def read_every_way(path):
         for post in FileSource(path).read():
             assert json.loads(wire.encode(post))["id"] == post.id
     with suppress(UnbarbError):
-        assert read_labelled([str(path)], Settings()).known.any()
+        assert read_labelled([str(path)], LabelledOptions()).known.any()
 
 
 @given(st.sampled_from(sorted(SAMPLES)), DAMAGE)
@@ -121,17 +120,22 @@ RULES = st.lists(
 @example("idiot/", " => ", "/", "mask")
 @example("idiot", " => ", ",", "substitute")
 def test_any_rule_is_refused_or_works(pattern, arrow, answer, mode):
-    with suppress(UnbarbError):
+    try:
         policy = Policy(
             rules=[pattern + arrow + answer], allow=[answer] * (len(answer) > 9), mode=mode
         )
-        texts = ["a damn idiot", "An idiot's é, 😀 # damn idiots!", "idiot"]
-        for result in Moderator("plugins_for_tests:Keywords", policy).moderate(texts):
-            assert result.output in (None, apply_edits(result.text, result.edits))
+        moderator = Moderator("plugins_for_tests:Keywords", policy)
+    except UnbarbError:
+        return
+    for result in moderator.moderate(["a damn idiot", "An idiot's é, 😀 # damn idiots!", "idiot"]):
+        assert result.action != "error"
+        if result.action == "rewritten" and mode != "mask" and not policy.allow:
+            assert moderator.score([result.output])[0]["toxic"] < 0.5
 
 
 @given(st.text(st.characters(codec=None) | st.sampled_from("shit f*ck@#&;1.' \n"), max_size=40))
 def test_any_text_is_judged(moderator, text):
     [result] = moderator.moderate([f"damn idiot {text}"])
-    assert result.output in (None, apply_edits(result.text, result.edits))
-    assert wire.encode(result)
+    assert result.action != "error"
+    assert result.action != "rewritten" or result.output != result.text
+    assert wire.decode(Result, wire.encode(result), source="", id="") == result

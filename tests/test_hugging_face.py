@@ -2,6 +2,7 @@ import pytest
 import torch
 import transformers
 
+from conftest import lines, unbarb
 from unbarb import Moderator, UnbarbError, check_classifier
 from unbarb_classifier.models.hugging_face import HuggingFace
 
@@ -78,3 +79,13 @@ def test_batches_shrink_when_memory_runs_out(tmp_path):
 
     model._network.register_forward_pre_hook(small_memory, with_kwargs=True)
     assert model.score(TEXTS * 4) == [pytest.approx(scores, abs=1e-5) for scores in expected]
+
+
+def test_a_hub_models_results_name_the_commit_that_its_branch_stood_for(tmp_path):
+    commit, cached = "0123456789abcdef" * 2 + "01234567", tmp_path / "models--acme--tiny"
+    save_model(cached / "snapshots" / commit, ["toxic"])
+    (cached / "refs").mkdir()
+    (cached / "refs" / "main").write_text(commit)
+    env = {"HF_HUB_CACHE": str(tmp_path), "HF_HUB_OFFLINE": "1"}
+    [result] = lines(unbarb("check", "kind", "--model", "hf:acme/tiny", "--json", env=env).stdout)
+    assert result["model"] == "hf:acme/tiny@0123456789ab"

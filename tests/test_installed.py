@@ -13,10 +13,15 @@ pytestmark = pytest.mark.installs
 
 LABELLED = ROOT / "examples" / "labelled.csv"
 CONFORMS = """
+import sqlite3
 from importlib.metadata import entry_points
-from unbarb import check_classifier, check_source
+from unbarb import check_classifier, check_sink, check_source
 check_classifier(entry_points(group="unbarb.classifiers")["wordlist"].load()())
 check_source(lambda: entry_points(group="unbarb.sources")["forum"].load()("forum.db"))
+database = sqlite3.connect("shown.db")
+sink = entry_points(group="unbarb.sinks")["shown"].load()
+check_sink(lambda: sink("shown.db"), lambda: database.execute("SELECT id, output FROM shown"))
+database.close()
 """
 
 

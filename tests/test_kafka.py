@@ -7,7 +7,13 @@ import pytest
 
 from brokers import any_broker
 from conftest import FEED, free_port, lines, unbarb
+from plugins_for_tests import Table
 from stack import KEYWORDS, Stack, eventually, expected_sink, run_through_chaos, write_feed
+from unbarb import check_sink
+from unbarb.sinks.options import SinkOptions
+from unbarb.sinks.topic import TopicSink
+from unbarb_shared.transports.kafka.cluster import connect
+from unbarb_shared.transports.kafka.inspection import results
 
 
 @pytest.fixture(scope="module")
@@ -133,15 +139,59 @@ def test_metrics_and_probes(stack):
     assert 'unbarb_lag{stage="neutralize"} 0.0' in get("/metrics")
 
 
-def test_a_cluster_that_does_not_answer_gets_one_line_and_no_secret():
+def test_a_cluster_that_does_not_answer_gets_one_line():
     with socket.create_server(("127.0.0.1", 0)) as silent:
         where = ["--kafka", f"127.0.0.1:{silent.getsockname()[1]}", "--connect-timeout", 1]
-        env = {"UNBARB_KAFKA_OPTIONS__SASL_PASSWORD": "hunter2"}
-        unreachable = unbarb("lag", *where, env=env, status=1).stderr
+        unreachable = unbarb("lag", *where, status=1).stderr
         misspelled = unbarb("lag", *where, "--kafka-option", "acks.ish=1", status=1).stderr
     assert b"cannot reach Kafka" in unreachable.splitlines()[-1]
-    assert b"hunter2" not in unreachable
     assert b'No such configuration property: "acks.ish"' in misspelled
+
+
+def test_a_password_that_kafkas_own_message_quotes_is_hidden():
+    # librdkafka quotes a value that it refuses, as when two secrets' variables are mixed up.
+    env = {
+        f"UNBARB_KAFKA_OPTIONS__{key}": "hunter2" for key in ("SASL_PASSWORD", "SECURITY_PROTOCOL")
+    }
+    refusal = unbarb("lag", "--kafka", f"127.0.0.1:{free_port()}", env=env, status=1).stderr
+    assert b'Invalid value "[hidden]"' in refusal
+    assert b"hunter2" not in refusal
+
+
+def test_deliver_commits_only_what_its_sinks_took_and_goes_on_after_a_restart(stack, tmp_path):
+    out, database = tmp_path / "out.jsonl", tmp_path / "shown.db"
+    sinks = ["-o", out, "--sink", f"plugins_for_tests:Table:{database}"]
+
+    def send(*rows):
+        feed = "".join(json.dumps(row) + "\n" for row in rows).encode()
+        topic = ["--sink", f"topic:{stack.broker.address}", "--topic-prefix", stack.prefix]
+        unbarb("run", "-", "--source", "app", "--model", KEYWORDS, *topic, input=feed)
+
+    def deliver_until(expected):
+        worker = stack.start("deliver", *sinks)
+        eventually(lambda: Table(database).shown() == expected)
+        worker.terminate()
+        assert worker.wait(60) == 0
+
+    send({"id": 1, "text": "the damn build"}, {"id": 2, "text": "regretted"})
+    assert "text" not in stack.wait_for(2)["app:1"]
+    assert stack.start("deliver", "--sink", "plugins_for_tests:Refuses").wait(90) == 1
+    deliver_until([("1", "the build"), ("2", "regretted")])
+    out.write_bytes(out.read_bytes() + b'{"half a line')
+    send({"id": 2, "op": "delete"})
+    deliver_until([("1", "the build")])
+    written = sorted((result["id"], result["op"]) for result in lines(out.read_bytes()))
+    assert written == [("1", "post"), ("2", "delete"), ("2", "post")]
+
+
+def test_the_topic_conforms_as_a_sink(stack):
+    options = SinkOptions(kafka=stack.broker.address, topic_prefix=stack.prefix)
+
+    def shown():
+        latest = {result.id: result for result in results(connect(options), follow=False)}
+        return [(id, result.output) for id, result in latest.items()]
+
+    check_sink(lambda: TopicSink(options=options), shown)
 
 
 def test_nothing_is_lost_through_crashes_and_an_outage(stack, tmp_path):

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from unbarb import UnbarbError
-from unbarb.labelled import read_labelled
 from unbarb.labelled.columns import Cells, find_identities
-from unbarb_shared.settings import Settings
+from unbarb.labelled.options import LabelledOptions
+from unbarb.labelled.reading import read_labelled
 
 
 @pytest.fixture
@@ -15,7 +15,7 @@ def read(tmp_path):
         paths = [tmp_path / f"{number}.{ending}" for number in range(len(contents))]
         for path, content in zip(paths, contents, strict=True):
             path.write_text(content, encoding="utf-8")
-        return read_labelled(list(map(str, paths)), Settings(**options))
+        return read_labelled(list(map(str, paths)), LabelledOptions(**options))
 
     return read
 

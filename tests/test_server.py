@@ -12,6 +12,7 @@ from serving import serving
 from stack import KEYWORDS
 from unbarb.server.batcher import Batcher
 from unbarb.server.guard import MAX_BODY_BYTES
+from unbarb_shared.labels import JIGSAW_LABELS
 
 ANALYZE = "/v1alpha1/comments:analyze"
 SUGGEST = "/v1alpha1/comments:suggestscore"
@@ -40,7 +41,8 @@ def test_googles_own_client_works(client, moderator):
     body = {"comment": {"text": "You idiot"}, "requestedAttributes": {name: {} for name in names}}
     answer = api.analyze(body=body).execute()
     scores = [answer["attributeScores"][name]["summaryScore"]["value"] for name in names]
-    assert scores == list(moderator.score(["You idiot"])[0].values())
+    [expected] = moderator.score(["You idiot"])
+    assert scores == [expected[label] for label in JIGSAW_LABELS]
     with pytest.raises(HttpError, match="Comment must be non-empty"):
         api.analyze(body=TOXICITY).execute()
 

@@ -13,14 +13,14 @@ from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
 import forum
 from conftest import FEED, lines, unbarb
 from unbarb import Moderator, UnbarbError, check_classifier
-from unbarb.labelled import read_labelled
+from unbarb.cli.options import TrainOptions
+from unbarb.labelled.reading import read_labelled
 from unbarb_classifier.models.cascade import BUNDLED, Network
 from unbarb_classifier.models.features import FeatureOptions, Features
 from unbarb_classifier.training import kinds, vectors
 from unbarb_classifier.training.cascade.export import import_gate, import_reader
 from unbarb_classifier.training.fit import Batches
 from unbarb_classifier.training.tree_export import export_trees
-from unbarb_shared.settings import Settings
 
 LABELS = ["spam", "toxic"]
 
@@ -46,7 +46,7 @@ def home(tmp_path_factory):
 
 
 def train(kind, data, folder, **options):
-    settings = Settings(**{"label": LABELS, **options})
+    settings = TrainOptions(**{"label": LABELS, **options})
     kinds.check_request(kind, [str(data)], folder, settings)
     kinds.train(kind, read_labelled([str(data)], settings), folder, settings)
     return Moderator(folder)
@@ -199,7 +199,9 @@ def test_a_model_trained_on_another_language_judges_it(tmp_path):
 
 def test_the_split_keeps_copies_together_and_a_rare_label_on_both_sides(tmp_path):
     table = [{**row, "spam": int(n < 3)} for n, row in enumerate(forum.rows(200))] * 2
-    data = read_labelled([str(forum.write_csv(tmp_path / "d.csv", table))], Settings(label=LABELS))
+    data = read_labelled(
+        [str(forum.write_csv(tmp_path / "d.csv", table))], TrainOptions(label=LABELS)
+    )
     training, validation = data.split(0.1, seed=0)
     assert not set(training.texts) & set(validation.texts)
     assert training.positive[:, 0].any() and validation.positive[:, 0].any()

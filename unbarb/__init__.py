@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from unbarb.moderator import Moderator
-    from unbarb_shared.conformance import check_classifier, check_source
+    from unbarb_shared.conformance import check_classifier, check_sink, check_source
     from unbarb_shared.errors import UnbarbError
     from unbarb_shared.labels import LABELS
-    from unbarb_shared.plugins import Classifier, Source
+    from unbarb_shared.plugins import Classifier, Sink, Source
     from unbarb_shared.policy import Policy
-    from unbarb_shared.records import Action, Edit, Post, Result
+    from unbarb_shared.records import Action, Edit, Post, Result, Review
 
 __version__ = "0.1.0"
 __all__ = [
@@ -22,9 +22,12 @@ __all__ = [
     "Policy",
     "Post",
     "Result",
+    "Review",
+    "Sink",
     "Source",
     "UnbarbError",
     "check_classifier",
+    "check_sink",
     "check_source",
 ]
 

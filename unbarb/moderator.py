@@ -1,21 +1,16 @@
-"""The classifier and the neutralizer, joined in one process."""
+"""The pipeline's interface for Python programs."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any
 
+from unbarb.pipeline.assembly import Pipeline
 from unbarb_classifier.explain import explain
-from unbarb_classifier.models.model import load_model
-from unbarb_classifier.stage import Classify
-from unbarb_neutralizer.stage import Neutralize
 from unbarb_shared.errors import InputError
 from unbarb_shared.labels import Scores
 from unbarb_shared.plugins import Classifier
 from unbarb_shared.policy import Policy
 from unbarb_shared.records import MAX_POST_CHARACTERS, TOO_LONG, Post, Result, well_formed
-
-if TYPE_CHECKING:
-    from unbarb_shared.settings import Settings
 
 
 class Moderator:
@@ -33,16 +28,11 @@ class Moderator:
     ) -> None:
         if not isinstance(policy, Policy):
             policy = Policy.load(policy) if policy else Policy()
-        self.model = load_model(str(model) if isinstance(model, Path) else model, model_options)
-        self._classify = Classify(self.model)
-        self._neutralize = Neutralize(self.model, policy)
-        self.thresholds = self.model.thresholds_under(policy.thresholds)
+        model = str(model) if isinstance(model, Path) else model
+        self._pipeline = Pipeline(model, policy, model_options)
+        self.model = self._pipeline.model
+        self.thresholds = self._pipeline.thresholds
         """The thresholds in force: the policy's, or else the model's."""
-
-    @classmethod
-    def from_settings(cls, settings: "Settings") -> Self:
-        """The moderator that a command's options describe."""
-        return cls(settings.model, settings.load_policy(), settings.model_options)
 
     def score(self, texts: Iterable[str]) -> list[Scores]:
         """One `{label: probability}` for each text."""
@@ -55,15 +45,7 @@ class Moderator:
 
     def moderate(self, texts: Iterable[str | Post | None]) -> list[Result]:
         """One `Result` for each text or `Post`, in order."""
-        return self.process(as_posts(texts))
-
-    def process(self, posts: Sequence[Post]) -> list[Result]:
-        """Both stages as one, for the worker loop."""
-        return self._neutralize(self._classify(posts))
-
-    def flag(self, posts: Sequence[Post]) -> list[Result]:
-        """As `process`, but a flagged post is withheld with no attempt to rewrite it."""
-        return self._neutralize(self._classify(posts), rewrite=False)
+        return self._pipeline.moderate(as_posts(texts))
 
 
 def as_posts(texts: Iterable[object]) -> list[Post]:

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from unbarb_classifier.language import is_clearly_not_english
+from unbarb_classifier.language import guess_language, is_clearly_not_english
 from unbarb_classifier.models.model import Model
+from unbarb_shared.labels import Scores
 from unbarb_shared.records import Post, ScoredPost
 
 
@@ -14,18 +15,27 @@ class Classify:
         self._model = model
 
     def __call__(self, posts: Sequence[Post]) -> list[ScoredPost]:
-        model = self._model
         texts = [None if post.why_unscored() else post.text for post in posts]
-        scores = iter(model.score([text for text in texts if text]))
+        scores = iter(self._model.score([text for text in texts if text]))
         return [
-            ScoredPost(
-                **post.carried(),
-                scores=next(scores),
-                thresholds=model.thresholds,
-                model=model.version,
-                foreign=model.english_only and is_clearly_not_english(text),
-            )
+            self._scored(post, text, next(scores))
             if text
             else ScoredPost(**post.carried(), error=post.error)
             for post, text in zip(posts, texts, strict=True)
         ]
+
+    def _scored(self, post: Post, text: str, scores: Scores) -> ScoredPost:
+        model, language = self._model, language_of(text)
+        return ScoredPost(
+            **post.carried(),
+            scores=scores,
+            thresholds=model.thresholds,
+            model=model.version,
+            language=language,
+            foreign=model.english_only and language != "en",
+        )
+
+
+def language_of(text: str) -> str:
+    """A language code: "en" unless the text is clearly in another language."""
+    return guess_language(text) if is_clearly_not_english(text) else "en"

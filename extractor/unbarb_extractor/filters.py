@@ -1,4 +1,4 @@
-"""Choose the posts worth scoring: by community, date, keyword or lot."""
+"""Choose the posts worth scoring: by community, date, keyword or a random sample."""
 
 import hashlib
 import re
@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 
 from unbarb_extractor.files.posts import written_date
+from unbarb_extractor.options import FilterOptions
 from unbarb_shared.errors import InputError
 from unbarb_shared.records import Post
-from unbarb_shared.settings import Settings
 
 Test = Callable[[Post], object]
 
@@ -19,19 +19,21 @@ def keyword_pattern(keywords: Sequence[str]) -> re.Pattern[str] | None:
     return re.compile(rf"(?<!\w)(?:{words})(?!\w)", re.IGNORECASE) if keywords else None
 
 
-def post_filter(settings: Settings) -> Callable[[Post], bool] | None:
+def post_filter(options: FilterOptions) -> Callable[[Post], bool] | None:
     """Deletions and unreadable rows always pass: what they held cannot be known."""
     tests: list[Test] = []
-    if names := {name.lower().removeprefix("r/") for name in settings.community}:
+    if names := {name.lower().removeprefix("r/") for name in options.community}:
         tests.append(lambda post: (post.community or "").lower() in names)
-    if settings.since or settings.until:
-        since = _aware(settings.since or datetime.min)
-        until = _aware(settings.until or datetime.max)
+    if options.since or options.until:
+        since = _aware(options.since or datetime.min)
+        until = _aware(options.until or datetime.max)
         tests.append(lambda post: (moment := _created(post)) and since <= moment < until)
-    if settings.sample < 1:
-        tests.append(_lot(settings.sample, settings.seed))
-    if pattern := keyword_pattern(settings.keyword):
-        tests.append(_holds(pattern, [keyword.strip().lower() for keyword in settings.keyword]))
+    if options.sample < 1:
+        tests.append(_random_sample(options.sample, options.seed))
+    if pattern := keyword_pattern(options.keyword):
+        tests.append(
+            _has_keyword(pattern, [keyword.strip().lower() for keyword in options.keyword])
+        )
 
     def keeps(post: Post) -> bool:
         for test in tests:
@@ -58,7 +60,7 @@ def _aware(moment: datetime) -> datetime:
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
-def _lot(share: float, seed: int) -> Test:
+def _random_sample(share: float, seed: int) -> Test:
     """By id, so that a post and its edits are drawn together, and a resumed run draws the same."""
     below = int(share * 2**64).to_bytes(8)
     return lambda post: (
@@ -66,7 +68,7 @@ def _lot(share: float, seed: int) -> Test:
     )
 
 
-def _holds(pattern: re.Pattern[str], keywords: list[str]) -> Test:
+def _has_keyword(pattern: re.Pattern[str], keywords: list[str]) -> Test:
     def test(post: Post) -> object:
         text = (post.text or "").lower()
         return any(keyword in text for keyword in keywords) and pattern.search(text)

@@ -5,20 +5,17 @@ import logging
 import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from unbarb_extractor.files import is_readable_name
 from unbarb_extractor.filters import post_filter
-from unbarb_shared.errors import ConfigError, InputError, UnbarbError
-from unbarb_shared.plugins import Source, load_plugin
+from unbarb_extractor.options import FileOptions, InputOptions
+from unbarb_shared.errors import ConfigError, InputError
+from unbarb_shared.plugins import Source, load_plugin, naming_the_plugin
 from unbarb_shared.records import Post
-from unbarb_shared.settings import Settings
 
 logger = logging.getLogger(__name__)
-
-_FILE_SETTINGS = {"format", "encoding", "text_column", "id_column"}
 
 
 class Input(NamedTuple):
@@ -36,10 +33,10 @@ class Input(NamedTuple):
 class Extractor:
     """The posts of several inputs. Each is a file, a folder, a glob, `-`, or a source plugin."""
 
-    def __init__(self, inputs: Sequence[str], settings: Settings) -> None:
-        self.inputs = [_open(name, settings) for name in expand(inputs)]
-        self._settings = settings
-        self._keeps = post_filter(settings)
+    def __init__(self, inputs: Sequence[str], options: InputOptions) -> None:
+        self.inputs = [_open(name, options) for name in expand(inputs)]
+        self._options = options
+        self._keeps = post_filter(options)
         self._bytes_done = 0
         self._current: Input | None = None
 
@@ -74,7 +71,7 @@ class Extractor:
 
     def _read(self, number: int, cursor: str | None) -> Iterator[Post]:
         name, source, _ = self.inputs[number]
-        keeps, source_name = self._keeps, self._settings.source
+        keeps, source_name = self._keeps, self._options.source
         read = kept = 0
         for read, post in enumerate(_posts(name, source, cursor), 1):  # noqa: B007
             if not isinstance(post, Post):
@@ -91,7 +88,7 @@ class Extractor:
 
     def _paced(self, posts: Iterator[Post]) -> Iterator[Post]:
         """Keep the gaps between creation times, divided by the `pace` option."""
-        pace, origin = self._settings.pace, None
+        pace, origin = self._options.pace, None
         for post in posts:
             if pace and post.created_at:
                 recorded = post.created_at.timestamp() / pace
@@ -101,22 +98,8 @@ class Extractor:
 
 
 def _posts(name: str, source: Source, cursor: str | None) -> Iterator[Post]:
-    with _blaming(name):
+    with naming_the_plugin("source", name, InputError):
         yield from source.read(cursor)
-
-
-@contextmanager
-def _blaming(name: str) -> Iterator[None]:
-    try:
-        yield
-    except (UnbarbError, OSError):
-        raise
-    except Exception as error:
-        # Its message may quote a post or a secret, so only the chained exception has it.
-        raise InputError(
-            f"source '{name.partition(':')[0]}' failed with {type(error).__name__}; "
-            "UNBARB_DEBUG=1 shows where"
-        ) from error
 
 
 def expand(inputs: Sequence[str]) -> list[str]:
@@ -142,16 +125,16 @@ def _is_plugin(name: str) -> bool:
     return ":" in name and name[1:3] not in (":\\", ":/")  # not a Windows drive
 
 
-def _open(name: str, settings: Settings) -> Input:
+def _open(name: str, options: InputOptions) -> Input:
     if name == "-" or os.path.exists(name):
-        options = settings.model_dump(include=_FILE_SETTINGS, exclude_none=True)
+        keywords = options.model_dump(include=set(FileOptions.model_fields), exclude_none=True)
         size = os.path.getsize(name) if name != "-" else 0
-        return Input(name, load_plugin("source", f"file:{name}", options), size + 1)
-    options = dict(settings.source_options)
-    if settings.budget and name.startswith("x:"):
-        options["budget"] = settings.budget
-    with _blaming(name):
-        source = load_plugin("source", name, options)
+        return Input(name, load_plugin("source", f"file:{name}", keywords), size + 1)
+    keywords = dict(options.source_options)
+    if options.budget and name.startswith("x:"):
+        keywords["budget"] = options.budget
+    with naming_the_plugin("source", name, InputError):
+        source = load_plugin("source", name, keywords)
     if not isinstance(source, Source):
         raise ConfigError(f"source '{name}' has no read(cursor) method")
     return Input(name, source, 1)

@@ -1,114 +1,84 @@
-"""The neutralize stage: pass, rewrite or withhold each post."""
+"""The neutralize stage: decide a batch of posts, and have their rewrites scored together."""
 
-from collections.abc import Generator, Mapping, Sequence
-from functools import cached_property
+import logging
+from collections.abc import Sequence
 from typing import Any
 
-from unbarb_neutralizer.rewriter import Rewriter
-from unbarb_neutralizer.rulebook import Rulebook
+from unbarb_neutralizer.decision import Deliberation, Judge
 from unbarb_shared.plugins import Classifier
 from unbarb_shared.policy import Policy
-from unbarb_shared.records import Action, Result, ScoredPost
+from unbarb_shared.records import Result, ScoredPost
 
-_ScoreMap = Mapping[str, float | None]
-_Decision = Generator[str, _ScoreMap, Result]
-"""Yields each text that it needs scored, so that many posts' questions share a batch."""
-
-_DOUBT = 0.8
-"""Once a post is flagged, this share of a withholding threshold rules out a rewrite."""
-_NO_SUBSTITUTE = "abuse that no substitution removes"
+logger = logging.getLogger(__name__)
 
 
 class Neutralize:
-    """`classifier` checks the rewrites: one is shown only if it scores under every threshold."""
+    """A rewrite is shown only if the model that flagged the post finds nothing in it.
 
-    def __init__(self, classifier: Classifier, policy: Policy) -> None:
+    `classifier.version` is NAME@VERSION, as in a scored post's `model`.
+    """
+
+    def __init__(self, classifier: Classifier, policy: Policy, *, rewrite: bool = True) -> None:
         policy.check_labels(classifier.labels)
         self._classifier = classifier
-        self._policy = policy
-        if policy.rules or policy.allow:
-            _ = self._rulebook  # a bad rule is reported now, not at the first flagged post
+        self._judge = Judge(policy, rewrite=rewrite)
+        self._known_models: set[str | None] = {classifier.version}
 
-    def __call__(self, posts: Sequence[ScoredPost], *, rewrite: bool = True) -> list[Result]:
-        results = {i: result for i, post in enumerate(posts) if (result := self._unflagged(post))}
-        open_cases = {i: self._decide(p, rewrite) for i, p in enumerate(posts) if i not in results}
-        answers: Sequence[Any] = [None] * len(open_cases)
-        while open_cases:
-            questions = []
-            for (i, case), answer in zip(list(open_cases.items()), answers, strict=True):
+    def __call__(self, posts: Sequence[ScoredPost]) -> list[Result]:
+        results: dict[int, Result] = {}
+        undecided: dict[int, Deliberation] = {}
+        for index, post in enumerate(posts):
+            if post.scores and post.model not in self._known_models:
+                self._warn_of_other_model(post)
+            if result := self._judge.decide_unflagged(post):
+                results[index] = result
+            else:
+                undecided[index] = self._decide_flagged(post)
+        results |= self._deliberate(undecided)
+        return [results[index] for index in range(len(posts))]
+
+    def _deliberate(self, undecided: dict[int, Deliberation]) -> dict[int, Result]:
+        """In rounds: each post names one text, and all of those are scored in one batch."""
+        results = {}
+        scores: Sequence[Any] = [None] * len(undecided)
+        while undecided:
+            texts = []
+            for (index, deliberation), answer in zip(list(undecided.items()), scores, strict=True):
                 try:
-                    questions.append(case.send(answer))
+                    texts.append(deliberation.send(answer))
                 except StopIteration as decided:
-                    results[i] = decided.value
-                    del open_cases[i]
-            answers = self._classifier.score(questions) if questions else []
-        return [results[i] for i in range(len(posts))]
+                    results[index] = decided.value
+                    del undecided[index]
+            scores = self._classifier.score(texts) if texts else []
+        return results
 
-    @cached_property
-    def _rulebook(self) -> Rulebook:
-        return Rulebook(self._policy)
+    def _decide_flagged(self, post: ScoredPost) -> Deliberation:
+        ours = self._classifier
+        if post.model != ours.version:
+            if not self._has_our_models_name(post):
+                reason = f"flagged by {post.model}, but {ours.version} would check the rewrite"
+                return self._judge.withhold(post, reason)
+            # A rolling upgrade: this version takes the post over, and the result names it.
+            scores = yield post.text or ""
+            rescored = {"scores": scores, "thresholds": ours.thresholds, "model": ours.version}
+            post = post.model_copy(update=rescored)
+            if result := self._judge.decide_unflagged(post):
+                return result
+        return (yield from self._judge.decide_flagged(post))
 
-    def _over(
-        self, scores: _ScoreMap, defaults: Mapping[str, float], share: float = 1
-    ) -> list[str]:
-        """The labels that reach their thresholds, or that share of them."""
-        thresholds = {**defaults, **self._policy.thresholds}
-        return [
-            label
-            for label, score in scores.items()
-            if score is not None and score >= share * thresholds.get(label, 0.5)
-        ]
+    def _has_our_models_name(self, post: ScoredPost) -> bool:
+        theirs, ours = post.model or "", self._classifier.version
+        return theirs.rpartition("@")[0] == ours.rpartition("@")[0]
 
-    def _unflagged(self, post: ScoredPost) -> Result | None:
-        if unscored := post.why_unscored():
-            return Result(**post.carried(), action=unscored[0], reason=unscored[1])
-        if not post.scores:
-            reason = "the post has no scores: pass it through unbarb classify first"
-            return Result(**post.carried(), action=Action.ERROR, reason=reason)
-        return None if self._over(post.scores, post.thresholds) else self._harmless(post)
-
-    def _harmless(self, post: ScoredPost) -> Result:
-        if self._cannot_judge(post):
-            return _result(post, Action.UNSUPPORTED, reason="not English")
-        return _result(post, Action.PASSED, output=post.text)
-
-    def _cannot_judge(self, post: ScoredPost) -> bool:
-        return post.foreign and not self._policy.pass_unsupported
-
-    def _decide(self, post: ScoredPost, may_rewrite: bool) -> _Decision:
-        rewriter = Rewriter(post.text or "", self._rulebook, self._policy)
-        scores: _ScoreMap = post.scores or {}
-        defaults: Mapping[str, float] = post.thresholds
-        if (rest := rewriter.without_allowed_words()) is not None:
-            scores, defaults = (yield rest) if rest.strip() else {}, self._classifier.thresholds
-            if not self._over(scores, defaults):
-                return self._harmless(post)
-        suspected = self._over(scores, defaults, _DOUBT)
-        reason = self._reason_to_withhold(post, suspected, rewriter.verdicts)
-        reason = reason or (None if may_rewrite else "rewriting is turned off")
-        for rewrite in () if reason else rewriter.rewrites():
-            still = self._over((yield rewrite.to_check), self._classifier.thresholds)
-            if not still:
-                fields = {"output": rewrite.output, "edits": rewrite.edits}
-                return _result(
-                    post, Action.REWRITTEN, flagged=True, spans=rewriter.spans(), **fields
-                )
-        reason = reason or _NO_SUBSTITUTE
-        return _result(post, Action.WITHHELD, flagged=True, spans=rewriter.spans(), reason=reason)
-
-    def _reason_to_withhold(
-        self, post: ScoredPost, over: list[str], verdicts: set[str]
-    ) -> str | None:
-        """Judged on the original, since a softened threat can fool the classifier."""
-        found = {*over, "identity_hate"} if "!hate" in verdicts else set(over)
-        if labels := [label for label in self._policy.withhold if label in found]:
-            return ", ".join(labels)
-        if self._cannot_judge(post):
-            return "not English, so a rewrite cannot be checked"
-        if verdicts and self._policy.mode == "substitute":
-            return "sexually explicit" if "!explicit" in verdicts else _NO_SUBSTITUTE
-        return None
-
-
-def _result(post: ScoredPost, action: Action, **fields: Any) -> Result:
-    return Result(**post.carried(), scores=post.scores, model=post.model, action=action, **fields)
+    def _warn_of_other_model(self, post: ScoredPost) -> None:
+        self._known_models.add(post.model)
+        if self._has_our_models_name(post):
+            outcome = "scored again"
+        else:
+            outcome = "withheld; give classify and neutralize the same --model"
+        logger.warning(
+            "posts were scored by %r, but this stage has %r: the flagged ones are %s",
+            post.model,
+            self._classifier.version,
+            outcome,
+        )

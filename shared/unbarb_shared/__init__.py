@@ -1,1 +1,1 @@
-"""What every stage shares: records, policy, settings, plugins, transports and the worker loop."""
+"""What every stage shares: records, policy, options, plugins, transports and the worker loop."""

@@ -1,11 +1,12 @@
 """Checks for plugin authors: call them from a test, and they raise AssertionError."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import closing
 from itertools import islice
 
 from unbarb_shared import wire
-from unbarb_shared.plugins import Classifier, Source
-from unbarb_shared.records import Post
+from unbarb_shared.plugins import Classifier, Sink, Source
+from unbarb_shared.records import Action, Post, Result
 
 _TEXTS = (
     "Thanks for the quick review.",
@@ -51,6 +52,41 @@ def check_source(make_source: Callable[[], Source], posts: int = 20) -> None:
     for i in (0, len(first) // 2 - 1):
         resumed = [wire.encode(post) for post in read(first[i].cursor, len(first) - i - 1)]
         _expect(resumed == sent[i + 1 :], "read(cursor) must go on just after that post")
+
+
+def check_sink(
+    make_sink: Callable[[], Sink], shown: Callable[[], Iterable[tuple[str, str | None]]]
+) -> None:
+    """Check a sink that starts empty. `shown()` gives the id and output of each post it holds."""
+
+    def passed(id: str, output: str) -> Result:
+        return Result(source="check", id=id, action=Action.PASSED, output=output)
+
+    withheld = Result(source="check", id="2", action=Action.WITHHELD, flagged=True, reason="threat")
+    posts = [passed("1", "first"), passed("2", "second"), passed("3", "😀 'third'\n")]
+    first, edited, third = ("1", "first"), ("1", "edited"), ("3", posts[2].output)
+    steps: list[tuple[list[Result], list[tuple[str, str | None]], str]] = [
+        ([], [], "an empty batch must change nothing"),
+        (posts, [first, ("2", "second"), third], "deliver() must store results before it returns"),
+        (posts, [first, ("2", "second"), third], "a repeated batch must not double its posts"),
+        ([passed("1", "edited"), withheld], [edited, third], "an edit must replace its post"),
+        ([Result.deletion("check", "3")], [edited], "a deletion must remove its post"),
+        ([Result.deletion("check", "4")], [edited], "deleting an unknown post must do nothing"),
+    ]
+
+    def expect_shown(expected: list[tuple[str, str | None]], problem: str) -> None:
+        outputs = sorted((id, output) for id, output in shown() if output is not None)
+        _expect(outputs == expected, problem)
+
+    sink = make_sink()
+    _expect(isinstance(sink, Sink), "needs deliver(results) and close()")
+    with closing(sink):
+        for batch, expected, problem in steps:
+            sink.deliver(batch)
+            expect_shown(expected, problem)
+    with closing(make_sink()) as restarted:
+        restarted.deliver([result for batch, _, _ in steps for result in batch])
+    expect_shown([edited], "a replay in one batch must end as the first delivery did")
 
 
 def _expect(holds: bool, problem: str) -> None:

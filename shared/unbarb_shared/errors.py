@@ -26,6 +26,10 @@ class ModelError(UnbarbError):
     """The classifier cannot be loaded, or answered wrongly."""
 
 
+class SinkError(UnbarbError):
+    """A sink could not be opened, or could not take results."""
+
+
 class TransportError(UnbarbError):
     """Kafka cannot be reached, or refused a record."""
 

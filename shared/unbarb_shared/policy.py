@@ -7,7 +7,8 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationError
 
 from unbarb_shared.errors import ConfigError, describe
-from unbarb_shared.labels import LABELS
+from unbarb_shared.labels import LABELS, SELF_HARM
+from unbarb_shared.options import Options, option
 from unbarb_shared.toml_file import TomlFile
 
 Mode = Literal["substitute", "mask", "remove"]
@@ -22,7 +23,7 @@ class Policy(BaseModel):
     mode: Mode = "substitute"
     mask: Literal["whole", "partial"] = "whole"
     thresholds: dict[str, Annotated[float, Field(ge=0, le=1)]] = {}
-    withhold: list[str] = ["threat", "identity_hate"]
+    withhold: list[str] = ["threat", "identity_hate", "sexual"]
     pass_unsupported: bool = False
     allow: list[str] = []
     rules: list[str] = []
@@ -52,3 +53,20 @@ class Policy(BaseModel):
         for label in (*self.thresholds, *self.withhold):
             if label not in known:
                 raise self.fault(label, f"no such label; the labels are {', '.join(known)}")
+        if SELF_HARM in self.withhold:
+            raise self.fault(SELF_HARM, "such posts are raised for review, and never withheld")
+
+
+class PolicyOptions(Options):
+    """Which policy applies."""
+
+    panel = "Policy"
+
+    policy: Path | None = option(None, "FILE", "Thresholds, allowed words and rules, in TOML.")
+    mode: Mode | None = option(None, "MODE", "substitute (the default), mask or remove.")
+
+    def load_policy(self) -> Policy:
+        """The policy file's, or the default, in the chosen mode."""
+        policy = Policy.load(self.policy) if self.policy else Policy()
+        policy.mode = self.mode or policy.mode
+        return policy

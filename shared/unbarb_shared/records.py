@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from datetime import datetime
 from enum import StrEnum
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -15,6 +15,8 @@ TOO_LONG = f"the text is longer than {MAX_POST_CHARACTERS:,} characters"
 
 SURROGATE = re.compile("[\ud800-\udfff]")
 DELETED_TEXTS = frozenset({"[deleted]", "[removed]", "[ Removed by Reddit ]"})
+PRIVATE_FIELDS = frozenset({"text", "meta"})
+"""What a sink leaves out unless it is asked for."""
 
 
 class Action(StrEnum):
@@ -26,6 +28,15 @@ class Action(StrEnum):
     UNSUPPORTED = "unsupported"
     SKIPPED = "skipped"
     ERROR = "error"
+
+
+class Review(StrEnum):
+    """Why a person should look at a post."""
+
+    SELF_HARM = "self_harm"
+    WITHHELD = "withheld"
+    DOUBTFUL = "doubtful"
+    UNSUPPORTED = "unsupported"
 
 
 def _optional() -> Any:
@@ -52,6 +63,16 @@ class Record(BaseModel):
         """This record's common fields, to start the next stage's record from."""
         return {name: self.__dict__[name] for name in _COMMON_FIELDS}
 
+    @classmethod
+    def deletion(cls, source: str, id: str) -> Self:
+        """The record that says a post was deleted."""
+        return cls(source=source, id=id, op="delete")
+
+    @classmethod
+    def failure(cls, reason: str, **common: Any) -> Self:
+        """The record that stands for one that could not be read or processed."""
+        raise NotImplementedError
+
 
 _COMMON_FIELDS = tuple(Record.model_fields)
 
@@ -63,8 +84,11 @@ class Post(Record):
     """Why the row could not be read. It still travels, so that it ends as an `error` result."""
     cursor: str | None = Field(default=None, exclude=True)
     """Hand this to the source's `read` to resume after this post."""
-    dead: bool = Field(default=False, exclude=True)
-    """Whether `error` arose in the stage that now holds the post."""
+
+    @classmethod
+    def failure(cls, reason: str, **common: Any) -> Self:
+        """It ends as an `error` result."""
+        return cls(**common, error=reason)
 
     def why_unscored(self) -> tuple[Action, str] | None:
         """The action and reason for a post that needs no score."""
@@ -85,6 +109,8 @@ class ScoredPost(Post):
     thresholds: dict[str, float] = Field(default_factory=dict)
     """The model's defaults, which give the scores their meaning."""
     model: str | None = None
+    language: str = "und"
+    """An ISO 639-1 code, `hi-Latn`, or `und` where it is not known."""
     foreign: bool = False
     """Whether the text is clearly in a language that the model cannot judge."""
 
@@ -112,6 +138,25 @@ class Result(Record):
     spans: list[tuple[int, int]] = Field(default_factory=list)
     """The offending parts of `text`, as [start, end), also for a withheld post."""
     model: str | None = None
+    labels: list[str] = Field(default_factory=list)
+    """The labels that decided the action."""
+    language: str | None = None
+    """The language in which the post was judged; None for one that was not scored."""
+    review: Review | None = None
+
+    @classmethod
+    def deletion(cls, source: str, id: str) -> Self:
+        """What a tombstone in the sink topic stands for."""
+        return cls(source=source, id=id, op="delete", action=Action.SKIPPED, reason="deleted")
+
+    @classmethod
+    def failure(cls, reason: str, **common: Any) -> Self:
+        """An `error` result."""
+        return cls(**common, action=Action.ERROR, reason=reason)
+
+    def without_text(self) -> Self:
+        """A copy in which the private fields are empty."""
+        return self.model_copy(update={"text": None, "meta": {}})
 
 
 def apply_edits(text: str, edits: Iterable[Edit]) -> str:

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from pydantic_core import from_json
 
 from unbarb_shared.errors import describe
-from unbarb_shared.records import SURROGATE, Post, Record, Result, ScoredPost, well_formed
+from unbarb_shared.records import SURROGATE, Record, Result, ScoredPost, well_formed
 
 MAX_ROW_CHARACTERS = 8_000_000
 MAX_NESTING = 64
@@ -21,7 +21,7 @@ _OUR_FIELDS = frozenset(ScoredPost.model_fields) | frozenset(Result.model_fields
 _WRITTEN_BY_US = b'{"schema_version":1,"source":'
 _EXACT_DIGITS = 15
 
-P = TypeVar("P", bound=Post)
+P = TypeVar("P", bound=Record)
 
 
 class BrokenJsonError(ValueError):
@@ -97,7 +97,8 @@ def restore(kind: type[P], fields: Any, *, source: str, id: str) -> P:
         raise ValueError("not a JSON object")
     if fields.get("schema_version", 1) != 1:
         raise ValueError("written in a newer format: upgrade unbarb")
-    if "text" not in fields and fields.get("op") != "delete":
+    needs_text = kind is not Result and fields.get("op") != "delete"  # a sink leaves it out
+    if needs_text and "text" not in fields:
         raise ValueError("no 'text' field")
     ours = _OUR_FIELDS if "schema_version" in fields else Record.model_fields
     known = {name: value for name, value in fields.items() if name in ours}

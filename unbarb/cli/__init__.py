@@ -25,7 +25,7 @@ def main() -> None:
     except (UnbarbError, OSError) as error:
         if os.environ.get("UNBARB_DEBUG"):
             raise
-        from unbarb.outputs.terminal import printable
+        from unbarb.sinks.terminal import printable
 
         if isinstance(error, OSError) and error.strerror:
             message = f"{error.filename}: {error.strerror}" if error.filename else error.strerror

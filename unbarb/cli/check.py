@@ -4,22 +4,22 @@ import sys
 
 from pydantic_core import to_json
 
+from unbarb.cli.options import CheckOptions
 from unbarb.moderator import Moderator
-from unbarb.outputs.terminal import show_verdict
-from unbarb_shared.settings import Settings
+from unbarb.sinks.terminal import show_verdict
 
 
-def check(text: str, settings: Settings) -> None:
+def check(text: str, options: CheckOptions) -> None:
     """Judge one text."""
-    moderator = Moderator.from_settings(settings)
+    moderator = Moderator(options.model, options.load_policy(), options.model_options)
     [result] = moderator.moderate([text])
-    explanation = moderator.explain(text) if settings.explain and result.scores else None
-    if settings.json_output:
-        extra = {"explanation": explanation} if settings.explain else {}
+    explanation = moderator.explain(text) if options.explain and result.scores else None
+    if options.json_output:
+        extra = {"explanation": explanation} if options.explain else {}
         sys.stdout.buffer.write(to_json(result.model_dump() | extra) + b"\n")
         return
     show_verdict(result)
     if explanation:
-        from unbarb.outputs.explanation import show_explanation
+        from unbarb.reports.explanation import show_explanation
 
-        show_explanation(result, explanation, moderator.thresholds)
+        show_explanation(result, explanation)

@@ -1,18 +1,28 @@
 """The commands. Each imports its work only when called, so that `--help` starts at once."""
 
-import logging
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
 from unbarb import __version__
-from unbarb.cli import options as o
-from unbarb.cli.options import with_options
-from unbarb_shared.errors import ConfigError
-
-if TYPE_CHECKING:
-    from unbarb_shared.settings import Settings
+from unbarb.cli.flags import with_options
+from unbarb.cli.options import (
+    CalibrateOptions,
+    CheckOptions,
+    ClassifyOptions,
+    DeliverOptions,
+    EvaluateOptions,
+    ExtractOptions,
+    LagOptions,
+    NeutralizeOptions,
+    ReportOptions,
+    RunOptions,
+    TailOptions,
+    TopicOptions,
+    TrainOptions,
+)
+from unbarb.server.options import ServeOptions
 
 _INPUT_HELP = "Files, folders, - for standard input, x:QUERY, reddit:SUBREDDIT or bluesky:"
 Inputs = Annotated[list[str], typer.Argument(metavar="INPUT...", help=_INPUT_HELP)]
@@ -26,20 +36,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-
-
-def _settings(options: dict[str, Any]) -> "Settings":
-    from unbarb_shared.settings import Settings
-
-    for name in [name for name in options if name.endswith("_options")]:
-        pairs = [pair.partition("=") for pair in options[name] or ()]
-        if not all(equals for _, equals, _ in pairs):
-            raise ConfigError(f"write --{name[:-1].replace('_', '-')} as KEY=VALUE")
-        options[name] = {key.replace("-", "_"): value for key, _, value in pairs}
-    settings = Settings.load(**options)
-    if settings.quiet:
-        logging.disable(logging.INFO)
-    return settings
 
 
 def _show_version(wanted: bool) -> None:
@@ -58,83 +54,88 @@ def _root(
 
 
 @app.command()
-@with_options(o.JSON, o.EXPLAIN, o.MODEL, o.POLICY)
-def check(text: Annotated[str, typer.Argument(help="The text to judge.")], **options: Any) -> None:
+@with_options
+def check(
+    text: Annotated[str, typer.Argument(help="The text to judge.")], options: CheckOptions
+) -> None:
     """Judge one text: its scores, the action and the rewrite."""
     from unbarb.cli import check
 
-    check.check(text, _settings(options))
+    check.check(text, options)
 
 
 @app.command()
-@with_options(o.OUTPUT, o.SCORES_ONLY, o.MODEL, o.POLICY, o.INPUT, o.FILTERS, o.RESUMING, o.WORKER)
-def run(inputs: Inputs, **options: Any) -> None:
+@with_options
+def run(inputs: Inputs, options: RunOptions) -> None:
     """Run the whole pipeline in one process."""
     from unbarb.cli import stages
 
-    stages.run(inputs, _settings(options))
+    stages.run(inputs, options)
 
 
 @app.command()
-@with_options(o.HTTP, o.MODEL, o.POLICY, o.KAFKA, o.INPUT, o.FILTERS)
+@with_options
 def serve(
     inputs: Annotated[
         list[str] | None, typer.Argument(metavar="[INPUT]...", help="What the live page follows.")
     ] = None,
-    **options: Any,
+    *,
+    options: ServeOptions,
 ) -> None:
     """Serve Perspective's protocol, the native API and a live page."""
-    from unbarb.server import serve
+    from unbarb.server.listening import serve
 
-    serve(inputs or [], _settings(options))
+    serve(inputs or [], options)
 
 
 @app.command(rich_help_panel="Your own models")
-@with_options(o.TRAINING, o.JSON, o.LABELLED, o.CLASSICAL, o.NEURAL, o.ENSEMBLE, o.FILTERS)
+@with_options
 def train(
     kind: Annotated[str, typer.Argument(help=_KINDS)],
     data: Data,
     folder: Annotated[Path, typer.Option("--output", "-o", metavar="FOLDER", help="For --model.")],
-    **options: Any,
+    options: TrainOptions,
 ) -> None:
     """Train a model on your labelled posts."""
     from unbarb.cli import models
 
-    models.train(kind, data, folder, _settings(options))
+    models.train(kind, data, folder, options)
 
 
 @app.command(rich_help_panel="Your own models")
-@with_options(o.JSON, o.EVALUATION, o.LABELLED, o.FILTERS)
+@with_options
 def evaluate(
     data: Data,
     names: Annotated[
         list[str] | None, typer.Option("--model", metavar="NAME", help="Repeat it to compare.")
     ] = None,
-    **options: Any,
+    *,
+    options: EvaluateOptions,
 ) -> None:
     """Measure models' accuracy, bias and speed on labelled posts."""
     from unbarb.cli import models
 
-    models.evaluate(data, names or [], _settings(options))
+    models.evaluate(data, names or [], options)
 
 
 @app.command(rich_help_panel="Your own models")
-@with_options(o.GOAL, o.MODEL, o.POLICY, o.LABELLED, o.FILTERS)
+@with_options
 def calibrate(
     data: Data,
     file: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="Else it is printed.")
     ] = None,
-    **options: Any,
+    *,
+    options: CalibrateOptions,
 ) -> None:
     """Write a policy whose thresholds fit your labels, or your saved Perspective scores."""
     from unbarb.cli import calibrate
 
-    calibrate.calibrate(data, file, _settings(options))
+    calibrate.calibrate(data, file, options)
 
 
 @app.command(rich_help_panel="Your own models")
-@with_options(o.MODEL, o.POLICY, o.LABELLED)
+@with_options
 def report(
     files: Annotated[
         list[str], typer.Argument(metavar="FILE...", help="Labelled posts, or results.")
@@ -142,76 +143,87 @@ def report(
     page: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="FILE.html by default.")
     ] = None,
-    **options: Any,
+    *,
+    options: ReportOptions,
 ) -> None:
     """Describe a labelled set or a run's results in one HTML page."""
     from unbarb.cli import report
 
-    report.report(files, page, _settings(options))
+    report.report(files, page, options)
 
 
 @app.command(rich_help_panel="Stages, over pipes or with --kafka")
-@with_options(o.INPUT, o.FILTERS, o.RESUMING, o.KAFKA, o.SERVICE, o.WORKER)
-def extract(inputs: Inputs, **options: Any) -> None:
+@with_options
+def extract(inputs: Inputs, options: ExtractOptions) -> None:
     """Read inputs, and write posts."""
     from unbarb.cli import stages
 
-    stages.extract(inputs, _settings(options))
+    stages.extract(inputs, options)
 
 
 @app.command(rich_help_panel="Stages, over pipes or with --kafka")
-@with_options(o.MODEL, o.KAFKA, o.SERVICE, o.WORKER)
-def classify(**options: Any) -> None:
+@with_options
+def classify(options: ClassifyOptions) -> None:
     """Score posts."""
     from unbarb.cli import stages
 
-    stages.classify(_settings(options))
+    stages.classify(options)
 
 
 @app.command(rich_help_panel="Stages, over pipes or with --kafka")
-@with_options(o.OUTPUT, o.MODEL, o.POLICY, o.KAFKA, o.SERVICE, o.SINK, o.WORKER)
-def neutralize(**options: Any) -> None:
+@with_options
+def neutralize(options: NeutralizeOptions) -> None:
     """Pass, rewrite or withhold scored posts. The model checks the rewrites."""
     from unbarb.cli import stages
 
-    stages.neutralize(_settings(options))
+    stages.neutralize(options)
 
 
 @app.command(rich_help_panel="Kafka")
-@with_options(o.JSON, o.KAFKA)
+@with_options
+def deliver(options: DeliverOptions) -> None:
+    """Hand the sink topic's results to other sinks, going on where the last run stopped."""
+    from unbarb.cli import stages
+
+    stages.deliver(options)
+
+
+@app.command(rich_help_panel="Kafka")
+@with_options
 def tail(
     follow: Annotated[bool, typer.Option(help="Wait for more results.")] = True,
     new: Annotated[bool, typer.Option("--new", help="Skip what the sink already holds.")] = False,
-    **options: Any,
+    *,
+    options: TailOptions,
 ) -> None:
     """Follow the sink."""
     from unbarb.cli import topics
 
-    topics.tail(_settings(options), follow=follow, new_only=new)
+    topics.tail(options, follow=follow, new_only=new)
 
 
 @app.command(rich_help_panel="Kafka")
-@with_options(o.JSON, o.KAFKA)
-def lag(**options: Any) -> None:
+@with_options
+def lag(options: LagOptions) -> None:
     """Show how many posts wait for each stage."""
     from unbarb.cli import topics
 
-    topics.lag(_settings(options))
+    topics.lag(options)
 
 
 @app.command(rich_help_panel="Kafka")
-@with_options(o.KAFKA)
-def dead(**options: Any) -> None:
+@with_options
+def dead(options: TopicOptions) -> None:
     """List the dead letters, as JSON Lines."""
     from unbarb.cli import topics
 
-    topics.dead(_settings(options))
+    topics.dead(options)
 
 
 @app.command(rich_help_panel="Kafka")
-@with_options(o.KAFKA)
-def redrive(**options: Any) -> None:
+@with_options
+def redrive(options: TopicOptions) -> None:
     """Send the dead letters through their stage again."""
     from unbarb.cli import topics
 
-    topics.redrive(_settings(options))
+    topics.redrive(options)

@@ -8,14 +8,13 @@ import time
 from collections.abc import Callable
 from datetime import timedelta
 from types import FrameType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from unbarb_shared.records import Action
-from unbarb_shared.settings import Settings
-from unbarb_shared.worker import In, Inbox, Outbox, Stage, Tally, Worker
+from unbarb_shared.worker.loop import Tally, Worker
 
 if TYPE_CHECKING:
-    from unbarb.cli.service import Service
+    from unbarb.pipeline.service import Service
 
 logger = logging.getLogger(__name__)
 
@@ -57,29 +56,31 @@ class Reporter:
             sys.stderr.write(_CLEAR_LINE)
 
     def summarize(self, interrupted: bool) -> None:
-        """Say what was done."""
+        """Log what was done."""
         elapsed = time.monotonic() - self._started
         posts, actions = self._tally.posts, self._tally.actions
         counts = ", ".join(f"{actions[action]:,} {action}" for action in Action if actions[action])
-        line = f"{posts:,} post{'s' * (posts != 1)} in {elapsed:.1f} s"
-        line += f" ({posts / elapsed:,.0f} a second)" if elapsed > 1 else ""
-        logger.info("%s", "Stopped after " * interrupted + line + f": {counts}" * bool(counts))
+        noun = "post" if posts == 1 else "posts"
+        line = f"{posts:,} {noun} in {elapsed:.1f} s"
+        if elapsed > 1:
+            line += f" ({posts / elapsed:,.0f} a second)"
+        if counts:
+            line += f": {counts}"
+        logger.info("%s", f"Stopped after {line}" if interrupted else line)
 
 
 def work(
-    inbox: Inbox[In],
-    stage: Stage[In],
-    outbox: Outbox,
-    settings: Settings,
+    worker: Worker[Any, Any],
     service: "Service | None" = None,
+    *,
     progress: Callable[[], float | None] = lambda: None,
     endless: bool = True,
+    prints_results: bool = False,
 ) -> bool:
     """Run, and return whether the input ended. A first Ctrl-C finishes the batch in hand."""
-    limits = settings.batch_size, settings.batch_wait, settings.max_dead_share
-    worker = Worker(inbox, stage, outbox, *limits)
-    results_on_screen = sys.stdout.isatty() and not settings.output and not service
-    reporter = Reporter(worker.tally, progress, sys.stderr.isatty() and not settings.quiet)
+    results_on_screen = prints_results and sys.stdout.isatty()
+    live = sys.stderr.isatty() and logger.isEnabledFor(logging.INFO)
+    reporter = Reporter(worker.tally, progress, live)
     if not results_on_screen:
         worker.observers.append(lambda _: reporter.update())
     if service:

@@ -1,124 +1,116 @@
-"""`run`, `extract`, `classify` and `neutralize`: each joins an inbox, a stage and an outbox.
+"""The commands that run a worker: each names its inbox, its stage and its outbox.
 
-A stage's own package is imported only by the command that runs it.
+Only the commands that score import the pipeline, so the others start without a model's runtime.
 """
 
 import io
 import logging
 import sys
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from unbarb.checkpoint import Checkpoint
+from unbarb.cli.options import (
+    ClassifyOptions,
+    DeliverOptions,
+    ExtractOptions,
+    NeutralizeOptions,
+    RunOptions,
+)
 from unbarb.cli.running import work
-from unbarb.outputs import open_record, open_results, standard_output
-from unbarb.outputs.files import JsonLinesFile
-from unbarb_extractor.stage import Extractor
+from unbarb.pipeline.job import Job
+from unbarb.pipeline.options import ServiceOptions
+from unbarb.sinks.group import open_sinks
+from unbarb.sinks.stdout import JsonLinesStdout
 from unbarb_shared import wire
 from unbarb_shared.errors import ConfigError
-from unbarb_shared.records import Post, ScoredPost
-from unbarb_shared.settings import Settings
+from unbarb_shared.policy import Policy
+from unbarb_shared.records import Post, Result, ScoredPost
 from unbarb_shared.transports.local import IteratorInbox
 from unbarb_shared.transports.pipe import read_records
-from unbarb_shared.worker import Outbox, Stage
+from unbarb_shared.worker.loop import Worker
 
 if TYPE_CHECKING:
-    from unbarb.cli.service import Service
+    from unbarb.pipeline.service import Service
 
 
-def run(inputs: list[str], settings: Settings) -> None:
+def run(inputs: list[str], options: RunOptions) -> None:
     """All three stages in one process."""
-    from unbarb.moderator import Moderator
+    from unbarb.pipeline.assembly import Pipeline
 
-    job = _Extraction(inputs, settings)
-    outbox = open_results(settings, job.names, job.checkpoint.state.output_bytes)
-    moderator = Moderator.from_settings(settings)
-    job.run(moderator.flag if settings.scores_only else moderator.process, outbox)
+    job = Job(inputs, options, options.output)
+    sinks = open_sinks(options, [*job.names, str(options.policy)])
+    inbox = job.inbox(sinks)
+    pipeline = Pipeline.from_options(options, rewrite=not options.scores_only)
+    worker = Worker(inbox, pipeline.both_stages, sinks, options)
+    if work(worker, progress=job.progress, prints_results=sinks.prints):
+        job.finish(sinks)
 
 
-def extract(inputs: list[str], settings: Settings) -> None:
+def extract(inputs: list[str], options: ExtractOptions) -> None:
     """The first stage."""
-    settings.output = None  # `run`'s, from a shared file of options
-    job = _Extraction(inputs, settings)
-    if settings.kafka:
-        service = _service("extract", settings)
-        job.run(list, service.outbox("raw"), service)
+    job = Job(inputs, options)
+    if options.kafka:
+        service = _service("extract", options)
+        worker = Worker(job.inbox(), list, service.outbox("raw"), options)
+        work(worker, service, progress=job.progress, endless=job.is_live)
     else:
-        _stay_quiet(settings)
-        job.run(list, standard_output(job.names))
+        _stay_quiet()
+        work(Worker(job.inbox(), list, JsonLinesStdout(job.names), options))
 
 
-def classify(settings: Settings) -> None:
+def classify(options: ClassifyOptions) -> None:
     """The second stage."""
-    from unbarb_classifier.models.model import load_model
-    from unbarb_classifier.stage import Classify
+    from unbarb.pipeline.assembly import Pipeline
 
-    stage = Classify(load_model(settings.model, settings.model_options))
-    if settings.kafka:
-        service = _service("classify", settings)
-        work(service.inbox("raw", Post), stage, service.outbox("scored"), settings, service)
+    stage = Pipeline(options.model, Policy(), options.model_options).classify
+    if options.kafka:
+        service = _service("classify", options)
+        work(Worker(service.inbox("raw", Post), stage, service.outbox("scored"), options), service)
     else:
-        _stay_quiet(settings)
-        work(_piped(Post, "unbarb extract FILE"), stage, standard_output(["-"]), settings)
+        _stay_quiet()
+        work(Worker(_piped(Post, "unbarb extract FILE"), stage, JsonLinesStdout(["-"]), options))
 
 
-def neutralize(settings: Settings) -> None:
+def neutralize(options: NeutralizeOptions) -> None:
     """The third stage."""
-    from unbarb_classifier.models.model import load_model
-    from unbarb_neutralizer.stage import Neutralize
+    from unbarb.pipeline.assembly import Pipeline
 
-    stage = Neutralize(load_model(settings.model, settings.model_options), settings.load_policy())
-    if settings.kafka:
-        service = _service("neutralize", settings)
-        inbox = service.inbox("scored", ScoredPost)
-        work(inbox, stage, service.outbox("moderated"), settings, service)
+    stage = Pipeline.from_options(options).neutralize
+    if options.kafka:
+        service = _service("neutralize", options)
+        # The topic takes the place of `output`, which a shared file of options may set for `run`.
+        with_topic = options.model_copy(update={"output": None, "sink": ["topic", *options.sink]})
+        sinks = open_sinks(with_topic, [str(options.policy)])
+        sinks.append_to_files()
+        work(Worker(service.inbox("scored", ScoredPost), stage, sinks, options), service)
         return
-    outbox = open_results(settings, ["-"])
+    sinks = open_sinks(options, ["-", str(options.policy)])
     try:
-        work(_piped(ScoredPost, "unbarb classify"), stage, outbox, settings)
+        worker = Worker(_piped(ScoredPost, "unbarb classify"), stage, sinks, options)
+        work(worker, prints_results=sinks.prints)
     finally:
-        if isinstance(outbox, JsonLinesFile):
-            outbox.finish()
+        sinks.finish()
 
 
-class _Extraction:
-    """Feeds a stage from the inputs, and saves their cursors once a batch is delivered."""
-
-    def __init__(self, inputs: list[str], settings: Settings) -> None:
-        self._settings = settings
-        self._extractor = Extractor(inputs, settings)
-        self.names = [input.name for input in self._extractor.inputs]
-        self.checkpoint = Checkpoint(self._extractor.inputs, settings)
-
-    def run(self, stage: Stage[Post], outbox: Outbox, service: "Service | None" = None) -> None:
-        file = outbox if isinstance(outbox, JsonLinesFile) else None
-        record = open_record(self._settings, self.names, append=bool(self.checkpoint.state.cursors))
-
-        def commit(posts: Sequence[Post]) -> None:
-            if record:
-                record.deliver(posts)
-            self.checkpoint.save(Extractor.cursors(posts), file.size if file else 0)
-
-        streams = self._extractor.streams(dict(self.checkpoint.state.cursors))
-        inbox = IteratorInbox(*streams, on_commit=commit)
-        live = any(input.live for input in self._extractor.inputs)
-        ended = work(inbox, stage, outbox, self._settings, service, self._extractor.progress, live)
-        # Writing a file again does no harm. Sending a feed again shows its deleted posts anew.
-        if ended and file and not self.checkpoint.lasting:
-            self.checkpoint.discard()
-            file.finish()
+def deliver(options: DeliverOptions) -> None:
+    """Copy results from the sink topic to other sinks, and commit each batch once they have it."""
+    if {"topic", f"topic:{options.kafka}"}.intersection(options.sink):
+        raise ConfigError("deliver reads the sink topic, so it cannot also write to it")
+    service = _service(f"deliver.{options.group}" if options.group else "deliver", options)
+    sinks = open_sinks(options, [])
+    sinks.append_to_files()
+    worker = Worker(service.inbox("moderated", Result), list, sinks, options)
+    work(worker, service, prints_results=sinks.prints)
 
 
-def _stay_quiet(settings: Settings) -> None:
-    """A pipeline's last stage speaks for it."""
-    settings.quiet = True
+def _stay_quiet() -> None:
+    """Only the last stage of a pipe shows progress and a summary."""
     logging.disable(logging.INFO)
 
 
-def _service(stage: str, settings: Settings) -> "Service":
-    from unbarb.cli.service import Service
+def _service(stage: str, options: ServiceOptions) -> "Service":
+    from unbarb.pipeline.service import Service
 
-    return Service(stage, settings)
+    return Service(stage, options)
 
 
 def _piped(kind: type[wire.P], earlier_stage: str) -> IteratorInbox[wire.P]:

@@ -91,7 +91,7 @@ def _number(cell: str, highest: float) -> float | None:
 
 
 def find_labels(cells: Cells, chosen: Sequence[str], cutoffs: Sequence[str]) -> dict[str, Floats]:
-    """Each label's targets: the chosen columns, else the six, else any yes-or-no column."""
+    """Each label's targets: chosen columns, else the standard ones, else any yes-or-no ones."""
     columns: dict[str, Floats] = {}
     for spec in chosen or _usual_labels(cells, bool(cutoffs)):
         column, classes, label = _parse(spec, cells)

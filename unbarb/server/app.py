@@ -15,17 +15,18 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp
 
 from unbarb import __version__
-from unbarb.moderator import Moderator, as_posts
+from unbarb.moderator import as_posts
+from unbarb.pipeline.assembly import Pipeline
 from unbarb.server.batcher import Batcher
 from unbarb.server.errors import RequestError
 from unbarb.server.guard import Guard
 from unbarb.server.live import LiveFeed
+from unbarb.server.options import HttpOptions
 from unbarb.server.perspective import Perspective, discovery_document
 from unbarb_shared.errors import UnbarbError
-from unbarb_shared.monitoring import CONTENT_TYPE, Metrics
 from unbarb_shared.records import Result
-from unbarb_shared.settings import Settings
-from unbarb_shared.worker import Delivery
+from unbarb_shared.worker.loop import Delivery
+from unbarb_shared.worker.monitoring import CONTENT_TYPE, Metrics
 
 logger = logging.getLogger(__name__)
 
@@ -65,21 +66,23 @@ class About(BaseModel):
     live: bool
 
 
-def create_app(moderator: Moderator, settings: Settings, feed: LiveFeed | None) -> ASGIApp:
+def create_app(pipeline: Pipeline, options: HttpOptions, feed: LiveFeed | None) -> ASGIApp:
     """The whole server."""
     app = FastAPI(title="unbarb", version=__version__, docs_url=None, redoc_url=None)
     metrics = Metrics("serve")
-    _add_perspective(app, Perspective(moderator, settings.suggestions), settings, metrics)
-    _add_native(app, moderator, feed, metrics)
+    _add_perspective(app, Perspective(pipeline.model, options.suggestions), options, metrics)
+    _add_native(app, pipeline, feed, metrics)
     for path, (name, kind) in _PAGE_FILES.items():
         content = files(__package__).joinpath("static", name).read_bytes()
         app.add_route(path, _constant(Response(content, headers=_PAGE_HEADERS, media_type=kind)))
     for problem in (RequestError, RequestValidationError, HTTPException, UnbarbError):
         app.add_exception_handler(problem, _refuse)
-    return Guard(app, settings)
+    return Guard(app, options)
 
 
-def _add_perspective(app: FastAPI, api: Perspective, settings: Settings, metrics: Metrics) -> None:
+def _add_perspective(
+    app: FastAPI, api: Perspective, options: HttpOptions, metrics: Metrics
+) -> None:
     # Plain routes: these are the hot path, and their clients expect Google's errors.
     async def analyze(request: Request) -> Response:
         started = time.monotonic()
@@ -91,7 +94,7 @@ def _add_perspective(app: FastAPI, api: Perspective, settings: Settings, metrics
         return Response(to_json(await api.suggest(await request.body())), media_type=_JSON)
 
     async def discover(request: Request) -> Response:
-        document = discovery_document(settings.public_url or str(request.base_url))
+        document = discovery_document(options.public_url or str(request.base_url))
         return Response(to_json(document), media_type=_JSON)
 
     app.add_route("/v1alpha1/comments:analyze", analyze, ["POST"])
@@ -99,10 +102,8 @@ def _add_perspective(app: FastAPI, api: Perspective, settings: Settings, metrics
     app.add_route("/$discovery/rest", discover)
 
 
-def _add_native(
-    app: FastAPI, moderator: Moderator, feed: LiveFeed | None, metrics: Metrics
-) -> None:
-    batcher = Batcher(moderator.process)
+def _add_native(app: FastAPI, pipeline: Pipeline, feed: LiveFeed | None, metrics: Metrics) -> None:
+    batcher = Batcher(pipeline.moderate)
 
     @app.post("/v1/moderate", response_model=Results)
     async def moderate(request: Texts) -> Response:
@@ -115,8 +116,8 @@ def _add_native(
     @app.get("/v1/about")
     async def about() -> About:
         """The model, the thresholds in force, and whether there is a live stream."""
-        thresholds = moderator.thresholds
-        return About(model=moderator.model.version, thresholds=thresholds, live=bool(feed))
+        thresholds = pipeline.thresholds
+        return About(model=pipeline.model.version, thresholds=thresholds, live=bool(feed))
 
     @app.get("/v1/stream", response_class=StreamingResponse)
     async def stream() -> Response:

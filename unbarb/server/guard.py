@@ -9,7 +9,7 @@ from urllib.parse import parse_qs, urlsplit
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from unbarb.server.errors import RequestError
-from unbarb_shared.settings import Settings
+from unbarb.server.options import HttpOptions
 
 MAX_BODY_BYTES = 2_000_000
 MAX_IN_FLIGHT = 512
@@ -32,11 +32,11 @@ def is_loopback(host: str) -> bool:
 class Guard:
     """Checks the site, the key and the load, and reads the body within its limit."""
 
-    def __init__(self, app: ASGIApp, settings: Settings) -> None:
+    def __init__(self, app: ASGIApp, options: HttpOptions) -> None:
         self._app = app
-        self._keys = [_digest(key) for key in settings.api_keys]
-        self._public = urlsplit(settings.public_url or "")
-        self._any_host = bool(settings.api_keys)
+        self._keys = [_digest(key) for key in options.api_keys]
+        self._public = urlsplit(options.public_url or "")
+        self._any_host = bool(options.api_keys)
         self._requests = 0
         self._bytes = 0
 

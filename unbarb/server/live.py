@@ -10,46 +10,46 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from unbarb.moderator import Moderator
+from unbarb.pipeline.assembly import Pipeline
+from unbarb.server.options import FeedOptions
 from unbarb_extractor.stage import Extractor
 from unbarb_shared.errors import ConfigError, UnbarbError
-from unbarb_shared.records import Record, Result
-from unbarb_shared.settings import Settings
+from unbarb_shared.records import Result
 from unbarb_shared.transports.local import IteratorInbox
-from unbarb_shared.worker import Worker
+from unbarb_shared.worker.loop import Worker
 
 logger = logging.getLogger(__name__)
 
 _RESULTS_KEPT = 200
 _SECONDS_KEPT = 120
 _TICK_SECONDS = 0.5
+_BATCH_SIZE = 256
 
 
 class LiveFeed:
-    """An outbox that remembers the latest results and counts all of them, second by second."""
+    """A sink that remembers the latest results and counts all of them, second by second."""
 
-    def __init__(self, thresholds: dict[str, float]) -> None:
-        self._thresholds = thresholds
+    def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._latest: dict[tuple[str, str], tuple[int, Result, list[str]]] = {}
+        self._latest: dict[tuple[str, str], tuple[int, Result]] = {}
         self._seconds: deque[tuple[int, Counter[str]]] = deque(maxlen=_SECONDS_KEPT)
         self._totals: Counter[str] = Counter()
         self._count = 0
         self.status = "live"
 
-    def deliver(self, records: Sequence[Record]) -> None:
-        """See `Outbox`. An edit replaces its post, and a deletion removes it."""
+    def deliver(self, results: Sequence[Result]) -> None:
+        """An edit replaces its post, and a deletion removes it."""
         now = int(time.time())
         with self._lock:
-            if records and (not self._seconds or self._seconds[-1][0] != now):
+            if results and (not self._seconds or self._seconds[-1][0] != now):
                 self._seconds.append((now, Counter()))
-            for result in (record for record in records if isinstance(record, Result)):
+            for result in results:
                 self._latest.pop((result.source, result.id), None)
                 if result.op == "post":
                     self._add(result)
 
     def close(self) -> None:
-        """See `Outbox`."""
+        """The results stay, for the page to show."""
 
     async def events(self) -> AsyncIterator[bytes]:
         """Server-sent events. A slow reader misses results rather than piling them up."""
@@ -60,14 +60,12 @@ class LiveFeed:
             await asyncio.sleep(_TICK_SECONDS)
 
     def _add(self, result: Result) -> None:
-        scores = (result.scores or {}).items() if result.flagged else ()
-        labels = [name for name, score in scores if (score or 0) >= self._thresholds.get(name, 0.5)]
         self._count += 1
-        self._latest[result.source, result.id] = self._count, result, labels
+        self._latest[result.source, result.id] = self._count, result
         if len(self._latest) > _RESULTS_KEPT:
             del self._latest[next(iter(self._latest))]
         for counts in (self._totals, self._seconds[-1][1]):
-            counts.update(("posts", result.action.value, *labels))
+            counts.update(("posts", result.action.value, *result.labels))
 
     def _since(self, seen: int) -> tuple[dict[str, Any], int]:
         with self._lock:
@@ -76,27 +74,28 @@ class LiveFeed:
             event = {"status": self.status, "totals": dict(self._totals), "seconds": seconds}
             count = self._count
         fresh = [
-            {"number": number, "labels": labels, **result.model_dump(exclude={"meta"})}
-            for number, result, labels in latest
+            {"number": number, **result.model_dump(exclude={"meta"})}
+            for number, result in latest
             if number > seen
         ]
-        kept = [number for number, _, _ in latest]
+        kept = [number for number, _ in latest]
         return event | {"now": int(time.time()), "results": fresh, "kept": kept}, count
 
 
-def follow(inputs: list[str], moderator: Moderator, settings: Settings) -> LiveFeed | None:
+def follow(inputs: list[str], pipeline: Pipeline, options: FeedOptions) -> LiveFeed | None:
     """Start filling a feed from the sink or from the inputs, if either was given."""
-    feed = LiveFeed(moderator.thresholds)
-    if inputs and settings.kafka:
+    feed = LiveFeed()
+    if inputs and options.kafka:
         raise ConfigError("the live page follows either INPUT or --kafka, not both")
     if inputs:
-        inbox = IteratorInbox(*Extractor(inputs, settings).streams({}))
-        _in_background(feed, Worker(inbox, moderator.process, feed, 256, settings.batch_wait).run)
-    elif settings.kafka:
+        inbox = IteratorInbox(*Extractor(inputs, options).streams({}))
+        small_batches = options.model_copy(update={"batch_size": _BATCH_SIZE})
+        _in_background(feed, Worker(inbox, pipeline.both_stages, feed, small_batches).run)
+    elif options.kafka:
         from unbarb_shared.transports.kafka.cluster import connect
         from unbarb_shared.transports.kafka.inspection import results
 
-        sink = results(connect(settings, create_topics=True), follow=True, last=_RESULTS_KEPT)
+        sink = results(connect(options, create_topics=True), follow=True, last=_RESULTS_KEPT)
 
         def copy() -> None:
             for result in sink:

@@ -9,10 +9,10 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic.alias_generators import to_camel
 from pydantic_core import to_json
 
-from unbarb.moderator import Moderator
 from unbarb.server.batcher import Batcher
 from unbarb.server.errors import RequestError
-from unbarb_classifier.language import guess_language, is_clearly_not_english
+from unbarb_classifier.models.model import Model
+from unbarb_classifier.stage import language_of
 from unbarb_shared import wire
 from unbarb_shared.errors import describe
 
@@ -92,9 +92,9 @@ R = TypeVar("R", bound=_Request)
 class Perspective:
     """Each method takes a request's body and returns the answer's, or raises RequestError."""
 
-    def __init__(self, moderator: Moderator, suggestions: Path | None) -> None:
-        self._model = moderator.model
-        self._scores = Batcher(moderator.score)
+    def __init__(self, model: Model, suggestions: Path | None) -> None:
+        self._model = model
+        self._scores = Batcher(model.score)
         self._suggestions = suggestions
         if suggestions:
             suggestions.touch(mode=0o600)
@@ -102,7 +102,7 @@ class Perspective:
     async def analyze(self, body: bytes) -> dict[str, Any]:
         """`comments:analyze`."""
         request, text = _parse(_Analyze, body)
-        detected = self._detect(text)
+        detected = language_of(text)
         attributes = self._attributes(request, detected)
         sentences = _SENTENCE.findall(text) if request.span_annotations else [text]
         whole, *parts = await self._scores.submit([text, *sentences] if sentences[1:] else [text])
@@ -136,10 +136,7 @@ class Perspective:
             row = {"format": 1, "text": text, **labels, "community": request.community_id}
             with self._suggestions.open("ab") as file:
                 file.write(to_json(row) + b"\n")
-        return {"requestedLanguages": request.languages or []} | _echo(request, self._detect(text))
-
-    def _detect(self, text: str) -> str:
-        return guess_language(text) if is_clearly_not_english(text) else "en"
+        return {"requestedLanguages": request.languages or []} | _echo(request, language_of(text))
 
     def _attributes(self, request: _Analyze, detected: str) -> dict[str, _Parameters]:
         """The requested attributes that can be scored."""

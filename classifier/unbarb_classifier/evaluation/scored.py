@@ -3,6 +3,7 @@
 import time
 import warnings
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from itertools import chain
 from typing import Any
 
@@ -13,6 +14,7 @@ from unbarb_classifier.dataset import Dataset
 from unbarb_classifier.evaluation.ranking import Floats, Ranker, Ranking
 from unbarb_classifier.models.model import Model
 from unbarb_shared.errors import ConfigError
+from unbarb_shared.labels import flagging
 
 MEAN = "mean"
 
@@ -38,17 +40,18 @@ class Scored:
         texts = data.texts
         model.score(texts[:1])  # the first call pays for setting up
         started = time.perf_counter()
-        matrix = model.matrix(texts)
+        self._matrix = matrix = model.matrix(texts)
         self.posts_a_second = len(texts) / (time.perf_counter() - started)
         self.scores: dict[str, Floats] = dict(zip(model.labels, matrix.T, strict=True))
         self.positive = dict(zip(data.labels, data.positive.T, strict=True))
         self.known = dict(zip(data.labels, data.known.T, strict=True))
         self._rankers = {n: Ranker(self.scores[n], self.positive[n]) for n in self.labels}
 
-    @property
+    @cached_property
     def flagged(self) -> NDArray[np.bool_]:
-        """By any of the model's labels, as in a run."""
-        return np.asarray(np.any([self.scores[n] >= t for n, t in self.thresholds.items()], axis=0))
+        """Whether any of the model's labels flags each post."""
+        rows = (dict(zip(self.scores, row, strict=True)) for row in self._matrix.tolist())
+        return np.array([bool(flagging(scores, self.thresholds)) for scores in rows])
 
     def ranking(self, label: str, counts: NDArray[Any] | int = 1) -> Ranking:
         """`counts` says how many times each post is counted."""

@@ -32,7 +32,7 @@ class _Classical(SavedModel):
         self._features = Features(manifest.options, self._arrays["idf"])
 
     def score(self, texts: Sequence[str]) -> list[dict[str, float]]:
-        """See `Classifier`."""
+        """A probability for each label of each text."""
         chunks = (self._features(texts[i : i + _CHUNK]) for i in range(0, len(texts), _CHUNK))
         return self._named(chain.from_iterable(self._predict(chunk).tolist() for chunk in chunks))
 

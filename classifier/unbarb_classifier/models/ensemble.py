@@ -34,11 +34,11 @@ class Ensemble(SavedModel):
         ]
 
     def score(self, texts: Sequence[str]) -> list[dict[str, float]]:
-        """See `Classifier`."""
+        """A probability for each label of each text."""
         opinions: list[dict[str, list[float]]] = [defaultdict(list) for _ in texts]
         for member in self._members:
             for opinion, scores in zip(opinions, member.score(texts), strict=True):
                 for label, threshold in member.thresholds.items():
                     score = scores[label] or 0.0
                     opinion[label].append(score >= threshold if self._votes else score)
-        return [{label: fmean(said) for label, said in opinion.items()} for opinion in opinions]
+        return [{label: fmean(votes) for label, votes in opinion.items()} for opinion in opinions]

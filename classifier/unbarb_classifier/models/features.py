@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel
 
+from unbarb_classifier.models.options import TextOptions
 from unbarb_shared.errors import ConfigError, extra
 from unbarb_shared.text import normalize
 
@@ -30,16 +30,10 @@ _IS = re.compile(r"(?i)(it|he|she|that|there|what|who|where|here|how)'s")
 _STOP_WORDS = ENGLISH_STOP_WORDS - {"you", "your", "yourself", "not", "no", "never"}
 
 
-class FeatureOptions(BaseModel):
-    """`docs/training.md` explains each."""
+class FeatureOptions(TextOptions):
+    """With `characters`, character n-grams are counted beside the words."""
 
-    features: Literal["tfidf", "counts"] = "tfidf"
     characters: bool = False
-    keep_case: bool = False
-    drop_stop_words: bool = False
-    expand_contractions: bool = False
-    stem: bool = False
-    lemmas: str | None = None
 
 
 class Features:

@@ -13,6 +13,7 @@ with extra("hf"):
     import torch
     import transformers
     from torch import Tensor
+    from transformers.utils import cached_file, extract_commit_hash
 
     from unbarb_classifier.models.devices import best_device
 
@@ -46,7 +47,8 @@ class HuggingFace:
         self._device = best_device(device)
         on_cpu = self._device.type == "cpu"
         dtype = getattr(torch, precision or ("float32" if on_cpu else "float16"))
-        source = {"revision": revision, "trust_remote_code": False}  # or it would ask on stdin
+        commit = _commit_of(model, revision)
+        source = {"revision": commit, "trust_remote_code": False}  # or it would ask on stdin
         self._tokenizer = transformers.AutoTokenizer.from_pretrained(model, **source)
         network, report = transformers.AutoModelForSequenceClassification.from_pretrained(
             model, output_loading_info=True, **source
@@ -64,7 +66,7 @@ class HuggingFace:
         self._window = longest - len(self._prefix) - len(self._suffix)
         self._lock = threading.Lock()  # the tokenizer is not safe to share
         self.name = f"hf:{model}"
-        self.version = (getattr(config, "_commit_hash", None) or revision or "local")[:12]
+        self.version = (commit or "local")[:12]
         self.labels = list(self._columns)
         self.thresholds = dict.fromkeys(self.labels, 0.5)
         self.english_only = english_only
@@ -137,6 +139,13 @@ class HuggingFace:
         importance = (maps * torch.cat(slopes)).sum((2, 3)).abs()
         names = self._tokenizer.convert_ids_to_tokens(inputs["input_ids"])
         return names, maps, torch.nn.functional.normalize(importance)
+
+
+def _commit_of(model: str, revision: str | None) -> str | None:
+    """The commit that a branch or tag of a hub model stands for now. A folder has none."""
+    config = cached_file(model, transformers.CONFIG_NAME, revision=revision)
+    commit: str | None = extract_commit_hash(config, None)
+    return commit or revision
 
 
 def _simple(name: str) -> str:

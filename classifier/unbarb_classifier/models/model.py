@@ -10,12 +10,11 @@ from numpy.typing import NDArray
 from unbarb_classifier.models.folder import RUNTIMES, Manifest
 from unbarb_classifier.progress import tracked
 from unbarb_shared.errors import ModelError, UnbarbError
-from unbarb_shared.labels import LABELS, Scores
+from unbarb_shared.labels import DEFAULT_THRESHOLD, LABELS, Scores
 from unbarb_shared.plugins import Classifier, installed, load_plugin
 
 _DECIMALS = 4
 _BATCH = 4096
-_DEFAULT_THRESHOLD = 0.5
 
 
 class Model:
@@ -29,7 +28,7 @@ class Model:
         self.labels = tuple(plugin.labels)
         self.version = f"{name}@{plugin.version}"
         self.thresholds = {
-            label: float(plugin.thresholds.get(label, _DEFAULT_THRESHOLD)) for label in self.labels
+            label: float(plugin.thresholds.get(label, DEFAULT_THRESHOLD)) for label in self.labels
         }
         self.english_only = bool(getattr(plugin, "english_only", False))
 

@@ -80,7 +80,7 @@ class Recurrent(SavedModel):
 
     @torch.inference_mode()
     def score(self, texts: Sequence[str]) -> list[dict[str, float]]:
-        """See `Classifier`."""
+        """A probability for each label of each text."""
         pieces = [
             (owner, window)
             for owner, tokens in enumerate(read_words(texts, self._tokenizer))

@@ -17,6 +17,7 @@ from sklearn.tree import DecisionTreeClassifier
 from unbarb_classifier.models.classical import ARRAYS, TREES, margins
 from unbarb_classifier.models.cores import usable_cores
 from unbarb_classifier.models.features import FeatureOptions, Features
+from unbarb_classifier.models.options import TextOptions
 from unbarb_classifier.progress import tracked
 from unbarb_classifier.training.job import Fields, Job
 from unbarb_classifier.training.platt import platt
@@ -104,7 +105,7 @@ def _trees(job: Job, estimator: Any) -> Fields:
 
 
 def _options(job: Job, characters: bool) -> FeatureOptions:
-    chosen = job.settings.model_dump(include=set(FeatureOptions.model_fields))
+    chosen = job.settings.model_dump(include=set(TextOptions.model_fields))
     if chosen["lemmas"] and os.path.isdir(chosen["lemmas"]):
         chosen["lemmas"] = os.path.abspath(chosen["lemmas"])
     return FeatureOptions(characters=characters, **chosen)

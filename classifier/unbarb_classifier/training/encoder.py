@@ -38,7 +38,7 @@ class Encoder(nn.Module):
         return [[*before, *both_ends(tokens, size), *after] for tokens in encoded["input_ids"]]
 
     def forward(self, tokens: Tensor, mask: Tensor) -> Tensor:
-        """See `fit`."""
+        """A logit for each label. `mask` is false where `tokens` is padding."""
         tokens = tokens.masked_fill(~mask, self.tokenizer.pad_token_id or 0)
         logits: Tensor = self.model(input_ids=tokens, attention_mask=mask.long()).logits
         return logits

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from unbarb_classifier.dataset import Dataset
-from unbarb_shared.settings import Settings
+from unbarb_classifier.training.options import TrainingOptions
 
 Fields = dict[str, Any]
 """What a trainer adds to `model.json`, once it has written its files."""
@@ -18,4 +18,4 @@ class Job:
     training: Dataset
     validation: Dataset
     folder: Path
-    settings: Settings
+    settings: TrainingOptions

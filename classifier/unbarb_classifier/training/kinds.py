@@ -16,8 +16,8 @@ from unbarb_classifier.language import is_clearly_not_english
 from unbarb_classifier.models.folder import MANIFEST, Manifest
 from unbarb_classifier.models.model import load_model
 from unbarb_classifier.training.job import Fields, Job
+from unbarb_classifier.training.options import TrainingOptions
 from unbarb_shared.errors import ConfigError, InputError, extra
-from unbarb_shared.settings import Settings
 
 logger = logging.getLogger(__name__)
 
@@ -49,7 +49,7 @@ _FEWEST_EXAMPLES = 3
 _SHARE_THAT_IS_NOT_ENGLISH = 0.1
 
 
-def check_request(kind: str, inputs: list[str], folder: Path, settings: Settings) -> None:
+def check_request(kind: str, inputs: list[str], folder: Path, settings: TrainingOptions) -> None:
     """Refuse what cannot work before any data is read."""
     if kind not in KINDS:
         raise ConfigError(f"no kind of model is named '{kind}': use one of {', '.join(KINDS)}")
@@ -66,7 +66,7 @@ def check_request(kind: str, inputs: list[str], folder: Path, settings: Settings
             raise ConfigError(f"{folder} already holds a model: replace it with --overwrite")
 
 
-def train(kind: str, data: Dataset, folder: Path, settings: Settings) -> Scored:
+def train(kind: str, data: Dataset, folder: Path, settings: TrainingOptions) -> Scored:
     """Write the model to `folder`, whole or not at all, and return its validation scores."""
     trainer = _trainer(kind)
     _check_examples(data)

@@ -1,1 +1,1 @@
-"""An example source and classifier for unbarb."""
+"""An example source, classifier and sink for unbarb."""

@@ -18,9 +18,9 @@ from unbarb_extractor.files.posts import PostMaker
 from unbarb_extractor.files.rows import UNDECODABLE, Row, undecodable
 from unbarb_extractor.files.table_rows import find_header, likely_names, read_table
 from unbarb_extractor.files.x_archive import with_long_texts
+from unbarb_extractor.options import InputFormat
 from unbarb_shared.errors import ConfigError, InputError
 from unbarb_shared.records import Post, well_formed
-from unbarb_shared.settings import InputFormat
 from unbarb_shared.transports.pipe import bounded_lines
 
 _FORMATS = {

@@ -25,7 +25,7 @@ class Backoff:
         self._first = self._next = first
 
     def wait(self, reason: str, seconds: float | None = None) -> None:
-        """Say why, and wait: for `seconds` if the service named a time."""
+        """Log the reason, and wait: for `seconds` if the service named a time."""
         seconds = max(seconds or 0, self._next)
         logger.warning("%s; trying again in %.0f s", reason, seconds)
         time.sleep(seconds)

@@ -53,7 +53,7 @@ class RedditSource:
         )
 
     def read(self, cursor: str | None = None) -> Iterator[Post]:
-        """See `Source`."""
+        """Each item that `cursor` does not list, oldest first, without end."""
         seen = {
             listing: [id for id in (cursor or "").split() if id.startswith(prefix)]
             for listing, prefix in _LISTINGS.items()

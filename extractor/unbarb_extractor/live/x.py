@@ -44,7 +44,7 @@ class XSource:
         self._originals: dict[str, x.Tweet] = {}
 
     def read(self, cursor: str | None = None) -> Iterator[Post]:
-        """See `Source`."""
+        """The query's posts after `cursor`, until the budget is spent."""
         yield from self._stream(cursor) if self._streams else self._search(cursor)
 
     def _search(self, cursor: str | None) -> Iterator[Post]:

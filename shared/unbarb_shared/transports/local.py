@@ -4,7 +4,8 @@ import threading
 from collections.abc import Callable, Iterable, Sequence
 from typing import Generic
 
-from unbarb_shared.worker import BATCH_CHARACTERS, In
+from unbarb_shared.worker.failures import In
+from unbarb_shared.worker.loop import BATCH_CHARACTERS
 
 _IDLE_SECONDS = 0.1
 
@@ -28,7 +29,7 @@ class IteratorInbox(Generic[In]):
         self._changed = threading.Condition()
 
     def take(self, most: int, wait: float) -> list[In] | None:
-        """See `Inbox`. A stream's failure is raised once all that came before it is taken."""
+        """A stream's failure is raised once all that came before it is taken."""
         with self._changed:
             if not self._most:
                 for reader in self._readers:
@@ -44,15 +45,19 @@ class IteratorInbox(Generic[In]):
             raise self._failure
         return None
 
-    def bury(self, reasons: dict[int, str]) -> None:
-        """The `error` result, which keeps the text, is the only record of it."""
+    def unreadable(self) -> dict[int, str]:
+        """None: a source has already turned a bad row into a post with an `error`."""
+        return {}
+
+    def save_dead_letters(self, reasons: dict[int, str]) -> None:
+        """Nothing is saved: the `error` result keeps the text."""
 
     def commit(self) -> None:
-        """See `Inbox`."""
+        """Hand the delivered batch to `on_commit`."""
         self._on_commit(self._taken)
 
     def close(self) -> None:
-        """See `Inbox`. A reader that is blocked on a silent source is left behind."""
+        """Stop the readers. One that is blocked on a silent source is left behind."""
         with self._changed:
             self._reading = 0
             self._changed.notify_all()

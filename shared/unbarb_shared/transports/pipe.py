@@ -24,7 +24,7 @@ def read_records(kind: type[wire.P], stream: IO[bytes]) -> Iterator[wire.P]:
         try:
             yield wire.decode(kind, line, source="stdin", id=str(number))
         except ValueError as error:
-            yield kind(source="stdin", id=str(number), error=f"line {number}: {error}")
+            yield kind.failure(f"line {number}: {error}", source="stdin", id=str(number))
 
 
 class PipeOutbox:
@@ -34,7 +34,7 @@ class PipeOutbox:
         self._stream = stream
 
     def deliver(self, records: Sequence[Record]) -> None:
-        """See `Outbox`."""
+        """Write and flush a line for each record."""
         unsent = memoryview(b"".join([wire.encode(record) + b"\n" for record in records]))
         while unsent:  # a signal cuts a write to an unbuffered stream short
             unsent = unsent[self._stream.write(unsent) :]

@@ -65,10 +65,10 @@ function safeText(result) {
 
 // ---- Try it
 
-function showScores(scores, thresholds) {
+function showScores({ scores, labels }, thresholds) {
   const rows = Object.entries(thresholds).map(([label, threshold]) => {
     const score = scores?.[label];
-    const fill = element("div", score >= threshold ? "fill withheld" : "fill");
+    const fill = element("div", labels?.includes(label) ? "fill withheld" : "fill");
     const tick = element("div", "tick");
     fill.style.width = percent(score ?? 0);
     tick.style.left = percent(threshold);
@@ -88,7 +88,7 @@ function startTrying({ thresholds }) {
     byId("marked").replaceChildren(...marked(result.text ?? "", result.spans, "withheld"));
     byId("output").replaceChildren(...(input.value ? safeText(result) : []));
     byId("action").replaceChildren(input.value && element("span", `badge ${result.action}`, result.action));
-    showScores(result.scores, thresholds);
+    showScores(result, thresholds);
   }
   input.oninput = () => judge().catch((error) => report(error.message));
   const buttons = Object.entries(EXAMPLES).map(([name, text]) => {

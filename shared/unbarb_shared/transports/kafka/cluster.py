@@ -11,7 +11,7 @@ from confluent_kafka.admin import AdminClient
 from confluent_kafka.cimpl import NewTopic
 
 from unbarb_shared.errors import ConfigError, TransportError
-from unbarb_shared.settings import Settings
+from unbarb_shared.transports.options import KafkaOptions
 
 logger = logging.getLogger(__name__)
 
@@ -145,10 +145,10 @@ def _exists(creation: Any) -> bool:
     return error is None or bool(error.args[0].code() == KafkaError.TOPIC_ALREADY_EXISTS)
 
 
-def connect(settings: Settings, *, create_topics: bool = False) -> Cluster:
+def connect(options: KafkaOptions, *, create_topics: bool = False) -> Cluster:
     """The cluster that the options name."""
-    if not settings.kafka:
+    if not options.kafka:
         raise ConfigError("give the cluster's address with --kafka HOST:PORT")
-    cluster = Cluster(settings.kafka, settings.kafka_options, settings.topic_prefix)
-    cluster.connect(settings.connect_timeout, settings.partitions if create_topics else None)
+    cluster = Cluster(options.kafka, options.kafka_options, options.topic_prefix)
+    cluster.connect(options.connect_timeout, options.partitions if create_topics else None)
     return cluster

@@ -12,13 +12,13 @@ from unbarb_shared import wire
 from unbarb_shared.errors import TransportError
 from unbarb_shared.transports.kafka.cluster import TIMEOUT, Cluster, Role
 from unbarb_shared.transports.kafka.outbox import Sender
-from unbarb_shared.worker import BATCH_CHARACTERS
+from unbarb_shared.worker.loop import BATCH_CHARACTERS
 
 logger = logging.getLogger(__name__)
 
 _IDLE_SECONDS = 0.1
 _CHUNK = 256
-_HOPELESS = (KafkaError.TOPIC_AUTHORIZATION_FAILED, KafkaError.GROUP_AUTHORIZATION_FAILED)
+_PERMANENT_ERRORS = (KafkaError.TOPIC_AUTHORIZATION_FAILED, KafkaError.GROUP_AUTHORIZATION_FAILED)
 _LONGEST_REASON = 500
 
 
@@ -31,6 +31,7 @@ class KafkaInbox(Generic[wire.P]):
         self._stage = stage
         self._kind = kind
         self._batch: list[Message] = []
+        self._unreadable: dict[int, str] = {}
         self._most = 0
         self._overtaken: list[Message] = []
         self._repairing = False
@@ -45,28 +46,33 @@ class KafkaInbox(Generic[wire.P]):
         self._consumer.subscribe([self._topic], on_assign=self._gained, on_revoke=self._lost)
 
     def take(self, most: int, wait: float) -> list[wire.P]:
-        """See `Inbox`. A topic never ends."""
+        """The next batch, which is never None: a topic has no end."""
         self._most, self._repairing = most, bool(self._overtaken)
         self._batch, self._overtaken = self._overtaken, []
         if not self._repairing:
             self._fill(most, wait)
         stamps = [self._batch[0].timestamp()[1] / 1000] if self._batch else []
         self.oldest_timestamp = min(stamps, default=None)
-        return [self._decode(message) for message in self._batch]
+        self._unreadable = {}
+        return [self._decode(index, message) for index, message in enumerate(self._batch)]
 
-    def bury(self, reasons: dict[int, str]) -> None:
-        """See `Inbox`. The message goes to the dead-letter topic as it came."""
+    def unreadable(self) -> dict[int, str]:
+        """Why messages of the last batch could not be decoded, by index."""
+        return self._unreadable
+
+    def save_dead_letters(self, reasons: dict[int, str]) -> None:
+        """Each message goes to the dead-letter topic as it came."""
         for index, reason in reasons.items():
             message = self._batch[index]
             headers = {"unbarb.topic": self._topic, "unbarb.reason": reason[:_LONGEST_REASON]}
-            if not self._graveyard.send(message.key(), message.value(), headers=headers):
+            if not self._dead_letter_sender.send(message.key(), message.value(), headers=headers):
                 headers["unbarb.topic"] = ""  # what is left of it cannot be sent back
-                self._graveyard.send(message.key(), None, headers=headers)
+                self._dead_letter_sender.send(message.key(), None, headers=headers)
         if reasons:
-            self._graveyard.flush()
+            self._dead_letter_sender.flush()
 
     def commit(self) -> None:
-        """See `Inbox`."""
+        """Commit the batch's offsets, or if that fails, prepare to repair what it overwrote."""
         ends = {message.partition() or 0: (message.offset() or 0) + 1 for message in self._batch}
         offsets = [TopicPartition(self._topic, partition, end) for partition, end in ends.items()]
         try:
@@ -83,7 +89,7 @@ class KafkaInbox(Generic[wire.P]):
         self._consumer.close()
 
     @cached_property
-    def _graveyard(self) -> Sender:
+    def _dead_letter_sender(self) -> Sender:
         return Sender(self._cluster, "dead")
 
     def _fill(self, most: int, wait: float) -> None:
@@ -100,28 +106,26 @@ class KafkaInbox(Generic[wire.P]):
             count = min(_CHUNK, fitting, most - len(self._batch))
             timeout = max(0.0, deadline - time.monotonic())
 
-    def _decode(self, message: Message) -> wire.P:
-        source, id = identify(message)
-        value = message.value()
-        if value is None:
-            return self._kind(source=source, id=id, op="delete")
+    def _decode(self, index: int, message: Message) -> wire.P:
         try:
-            return wire.decode(self._kind, value, source=source, id=id)
+            return read_record(self._kind, message)
         except ValueError as error:
             place = f"{self._topic}, partition {message.partition()}, offset {message.offset()}"
-            return self._kind(source=source, id=id, error=f"{place}: {error}", dead=True)
+            self._unreadable[index] = reason = f"{place}: {error}"
+            source, id = identify(message)
+            return self._kind.failure(reason, source=source, id=id)
 
     def _later_versions(self, ends: list[TopicPartition]) -> Iterator[Message]:
         """The newer messages for the keys of a batch that this replica may have delivered late.
 
-        A replica that stalls loses its partitions, and its heir may deliver a post's deletion
+        A replica that stalls loses its partitions, and its successor may deliver a post's deletion
         before the stalled one delivers the post. Delivering the newer ones again puts them last.
         """
         keys = {message.key() for message in self._batch} - {None}
         reader = self._cluster.consumer(self._stage, **{"enable.partition.eof": True})
         try:
             for end in ends:
-                furthest = _committed(reader, end) + self._most  # the heir has one batch in hand
+                furthest = _committed(reader, end) + self._most  # one batch may be in work
                 reader.assign([end])
                 messages = read_to_end(reader, until_offset=furthest)
                 yield from (message for message in messages if message.key() in keys)
@@ -153,6 +157,15 @@ def identify(message: Message) -> tuple[str, str]:
     return (source, id) if colon else ("kafka", key or f"{message.partition()}-{message.offset()}")
 
 
+def read_record(kind: type[wire.P], message: Message) -> wire.P:
+    """A tombstone reads as a deletion. Raises ValueError."""
+    source, id = identify(message)
+    value = message.value()
+    if value is None:
+        return kind.deletion(source, id)
+    return wire.decode(kind, value, source=source, id=id)
+
+
 def read_to_end(reader: Consumer, until_offset: float = float("inf")) -> Iterator[Message]:
     """What the assigned partitions hold now. The consumer needs `enable.partition.eof`."""
     unfinished = {place.partition for place in reader.assignment()}
@@ -180,7 +193,7 @@ def _committed(reader: Consumer, place: TopicPartition) -> int:
 
 def _is_record(message: Message) -> bool:
     if error := message.error():
-        if error.fatal() or error.code() in _HOPELESS:
+        if error.fatal() or error.code() in _PERMANENT_ERRORS:
             raise TransportError(f"Kafka: {error.str()}")
         logger.warning("Kafka: %s", error.str())
     return not error

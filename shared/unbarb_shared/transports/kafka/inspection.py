@@ -5,12 +5,11 @@ from contextlib import closing
 from typing import Any
 
 from confluent_kafka import OFFSET_BEGINNING, OFFSET_STORED, Consumer, Message, TopicPartition
-from pydantic import ValidationError
 
-from unbarb_shared.errors import TransportError, describe
+from unbarb_shared.errors import TransportError
 from unbarb_shared.records import Action, Result
 from unbarb_shared.transports.kafka.cluster import TIMEOUT, Cluster, Role
-from unbarb_shared.transports.kafka.inbox import identify, read_to_end
+from unbarb_shared.transports.kafka.inbox import identify, read_record, read_to_end
 from unbarb_shared.transports.kafka.outbox import Sender
 
 _READS: dict[str, Role] = {"classify": "raw", "neutralize": "scored", "redrive": "dead"}
@@ -26,12 +25,7 @@ def results(cluster: Cluster, *, follow: bool, last: int | None = None) -> Itera
                 low, high = reader.get_watermark_offsets(place, TIMEOUT)
                 place.offset = max(low, high - last)
         reader.assign(places)
-        for message in read_to_end(reader):
-            if value := message.value():
-                yield _read_result(value)
-            else:
-                source, id = identify(message)
-                yield Result(source=source, id=id, op="delete", action=Action.SKIPPED)
+        yield from map(_read_result, read_to_end(reader))
 
 
 def lags(cluster: Cluster) -> dict[str, int]:
@@ -103,10 +97,8 @@ def _header(message: Message, name: str) -> str:
     return value if isinstance(value, str) else value.decode(errors="replace")
 
 
-def _read_result(value: bytes) -> Result:
+def _read_result(message: Message) -> Result:
     try:
-        return Result.model_validate_json(value)
-    except ValidationError as error:
-        raise TransportError(
-            f"the sink holds something other than a result: {describe(error)}"
-        ) from None
+        return read_record(Result, message)
+    except ValueError as error:
+        raise TransportError(f"the sink holds something other than a result: {error}") from None

@@ -8,12 +8,11 @@ from confluent_kafka import KafkaError, KafkaException, Message
 
 from unbarb_shared import wire
 from unbarb_shared.errors import TransportError
-from unbarb_shared.records import Action, Record, Result
+from unbarb_shared.records import PRIVATE_FIELDS, Record
 from unbarb_shared.transports.kafka.cluster import TIMEOUT, Cluster, Role
 
 logger = logging.getLogger(__name__)
 
-_PRIVATE = frozenset({"text", "meta"})
 _TOO_LARGE = "the record is larger than Kafka's message.max.bytes"
 _LONGEST_KEY_PART = 1000
 
@@ -57,10 +56,10 @@ class KafkaOutbox:
     def __init__(self, cluster: Cluster, role: Role, *, with_text: bool = True) -> None:
         self._sender = Sender(cluster, role)
         self._is_sink = role == "moderated"
-        self._left_out = None if with_text else _PRIVATE
+        self._left_out = None if with_text else PRIVATE_FIELDS
 
     def deliver(self, records: Sequence[Record]) -> None:
-        """See `Outbox`."""
+        """Return once the broker has every record."""
         for record in records:
             if not self._send(record):
                 self._send(_too_large(record))
@@ -76,11 +75,5 @@ class KafkaOutbox:
 
 
 def _too_large(record: Record) -> Record:
-    fields: dict[str, Any] = {
-        "source": record.source[:_LONGEST_KEY_PART],
-        "id": record.id[:_LONGEST_KEY_PART],
-        "op": record.op,
-    }
-    if isinstance(record, Result):
-        return Result(**fields, action=Action.ERROR, reason=_TOO_LARGE)
-    return record.model_validate({**fields, "error": _TOO_LARGE})
+    source, id = record.source[:_LONGEST_KEY_PART], record.id[:_LONGEST_KEY_PART]
+    return record.failure(_TOO_LARGE, source=source, id=id, op=record.op)

@@ -1,0 +1,1 @@
+"""What the neutralizer knows about each language."""

@@ -1,0 +1,1 @@
+"""English: the built-in rules, word tables, grammar, and repairs around an edit."""

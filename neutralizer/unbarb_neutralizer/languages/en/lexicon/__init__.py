@@ -1,0 +1,23 @@
+"""What was learnt about single words from the training data. `recipes/lexicon` derives it."""
+
+from functools import cache
+from pathlib import Path
+
+FOLDER = Path(__file__).parent
+
+
+def _lines(name: str) -> list[list[str]]:
+    text = (FOLDER / name).read_text(encoding="utf-8")
+    return [line.split() for line in text.splitlines()]
+
+
+@cache
+def parts_of_speech() -> dict[str, frozenset[str]]:
+    """For `noun`, `plural`, `verb` and so on, the words that are usually that."""
+    return {name: frozenset(words) for name, *words in _lines("parts_of_speech.txt")}
+
+
+@cache
+def blame() -> dict[str, float]:
+    """How often raters marked a word as the toxic part of a toxic comment."""
+    return {word: float(share) for word, share in _lines("blame.txt")}

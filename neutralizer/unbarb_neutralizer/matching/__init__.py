@@ -1,0 +1,1 @@
+"""The rule language, and matching its rules to the words of a post."""

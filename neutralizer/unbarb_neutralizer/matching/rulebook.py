@@ -1,0 +1,117 @@
+"""The built-in rules and the policy's, indexed for matching."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import NamedTuple
+
+from unbarb_neutralizer.languages.en import rules as english
+from unbarb_neutralizer.languages.en.lexicon import parts_of_speech
+from unbarb_neutralizer.matching.syntax import KEEP, MOST_ITEMS, Parser, Rule
+from unbarb_shared.policy import Policy
+from unbarb_shared.text.vocabulary import ranks
+
+ALLOWED = "policy.allow"
+
+_STATEMENT = re.compile(r"^\S.*(?:\n[ \t]+\S.*)*", re.MULTILINE)
+
+
+class Entry(NamedTuple):
+    """A rule as seen from its rarest word: offsets count from there."""
+
+    order: int
+    checks: tuple[tuple[int, frozenset[str], bool], ...]
+    first: int
+    last: int
+    rule: Rule
+
+
+Pass = dict[str, list[Entry]]
+"""The rules of one file by their rarest word. Where two overlap, the earlier wins."""
+
+
+class Rulebook:
+    """Passes of rules, in the order in which they run."""
+
+    def __init__(self, policy: Policy) -> None:
+        parser, built_in = _built_in()
+        self.allowed = _index(_allowed(policy, parser))
+        own = _index(_own_rules(policy, parser))
+        self.strong = [self.allowed, own, *(built_in[name] for name in english.STRONG)]
+        """For words that are edited wherever they stand in a flagged post."""
+        self.mild = built_in["mild"]
+        """For words that are edited only if the post is still flagged."""
+        self.unlisted = built_in["unlisted"]
+        self.listed = frozenset().union(*self.strong, self.mild)
+        self.rude = frozenset(
+            word
+            for rules in (*self.strong, self.mild)
+            for word, entries in rules.items()
+            if any(not entry.checks and entry.rule.choices != (KEEP,) for entry in entries)
+        )
+        """The words that some rule edits whatever their context."""
+        self.joining = parser.words_of("joining")
+        self.also_names = parser.words_of("also_a_name")
+        self.identities = parser.words_of("identity")
+        self.filler = parser.words_of("filler")
+
+
+@cache
+def _built_in() -> tuple[Parser, dict[str, Pass]]:
+    parser = Parser(parts_of_speech())
+    names = ("classes", *english.STRONG, "mild", "unlisted")
+    return parser, {name: _index(_read_file(name, parser)) for name in names}
+
+
+def _read_file(name: str, parser: Parser) -> Iterator[Rule]:
+    text = english.read(name)
+    section = name
+    for statement in _STATEMENT.findall(text):
+        if statement.startswith("#"):
+            continue
+        if statement.startswith("["):
+            section = f"{name}.{statement.strip('[]')}"
+        elif "=>" in statement or "~>" in statement:
+            yield from parser.rules(statement, section)
+        else:
+            parser.define(statement)
+
+
+def _allowed(policy: Policy, parser: Parser) -> Iterator[Rule]:
+    for phrase in policy.allow:
+        try:
+            slots = parser.literal(phrase)
+        except ValueError as problem:
+            raise policy.fault(phrase, str(problem)) from None
+        if not 0 < len(slots) <= MOST_ITEMS:
+            raise policy.fault(phrase, f"an allowed phrase has 1 to {MOST_ITEMS} words")
+        yield Rule(ALLOWED, slots, 0, len(slots), (KEEP,))
+
+
+def _own_rules(policy: Policy, parser: Parser) -> list[Rule]:
+    rules: list[Rule] = []
+    for number, line in enumerate(policy.rules, 1):
+        try:
+            rules += parser.rules(line, f"policy.{number}")
+        except ValueError as problem:
+            raise policy.fault(line, str(problem)) from None
+    return sorted(rules, key=lambda rule: rule.first - rule.last)  # phrases before their words
+
+
+def _index(rules: Iterable[Rule]) -> Pass:
+    index = defaultdict(list)
+    for order, rule in enumerate(rules):
+        anchor = max(range(rule.first, rule.last), key=lambda i: _rarity(rule.slots[i].words))
+        checks = [(i - anchor, *slot) for i, slot in enumerate(rule.slots) if i != anchor]
+        checks.sort(key=lambda check: (not check[2], len(check[1])))  # likeliest to fail first
+        entry = Entry(order, tuple(checks), rule.first - anchor, rule.last - anchor, rule)
+        for word in rule.slots[anchor].words:
+            index[word].append(entry)
+    return dict(index)
+
+
+@cache
+def _rarity(words: frozenset[str]) -> int:
+    rank = ranks()
+    return min(rank.get(w, len(rank) if w.strip("<>").isalpha() else 0) for w in words)

@@ -1,0 +1,83 @@
+"""Read a post as the rules see it."""
+
+import re
+from bisect import bisect_right
+
+from unbarb_neutralizer.languages.en.grammar import APOSTROPHE_S, CLITICS
+from unbarb_neutralizer.matching.rulebook import Rulebook
+from unbarb_shared.text import Token, tokenize
+
+EDGE = "<edge>"
+EMOJI = "<emoji>"
+FIXED = "<fixed>"
+"""Code or a name, which no rule can match."""
+
+_CODE = re.compile(r"```.*?```|`[^`\n]+`", re.DOTALL)
+_HASHTAG = re.compile(r"(?<![\w&])#[^\W\d]\w*")
+
+
+def read_words(text: str, rulebook: Rulebook) -> list[Token]:
+    """The tokens of `text`, with compounds joined, `'s` split off and line breaks marked."""
+    words: list[Token] = []
+    listed, has_lines = rulebook.listed, "\n" in text
+    for token in tokenize(text):
+        start, end, plain, kind, _ = token
+        if has_lines and words and "\n" in text[words[-1].end : start]:
+            words.append(Token(words[-1].end, words[-1].end, EDGE, "mark"))
+        if kind != "word":
+            is_emoji = not plain.isascii() and plain != "—" and plain not in listed
+            words.append(Token(start, end, EMOJI, kind) if is_emoji else token)
+            continue
+        written = text[start:end]
+        if plain in CLITICS and len(words) > 1 and text[start - 2 : start] in (" '", " ’"):
+            words.pop()  # "don 't", as tokenizers leave it
+            host = words.pop()
+            start, plain = host.start, f"{host.plain}'{plain}"
+            token = Token(start, end, plain, kind)
+        if plain in rulebook.also_names and written.istitle():
+            words.append(Token(start, end, FIXED, kind))
+        elif (
+            plain.endswith("'s")
+            and plain[:-2] in rulebook.rude
+            and (s := APOSTROPHE_S.search(text, start, end))
+        ):
+            _append(words, Token(start, s.start(), plain[:-2], kind), rulebook)
+            words.append(Token(s.start("s"), end, "'s", "word"))
+        elif written != plain and written.lower() in listed:
+            _append(words, Token(start, end, written.lower(), kind), rulebook)
+        else:
+            _append(words, token, rulebook)
+    return _fix_code(text, words) if "`" in text else words
+
+
+def hashtags(text: str) -> list[tuple[int, int]]:
+    """Where the hashtags are."""
+    return [tag.span() for tag in _HASHTAG.finditer(text)] if "#" in text else []
+
+
+def enclosing(spans: list[tuple[int, int]], position: int) -> tuple[int, int] | None:
+    """The one of these ordered spans that holds `position`."""
+    index = bisect_right(spans, position, key=lambda span: span[0]) - 1
+    return spans[index] if index >= 0 and position < spans[index][1] else None
+
+
+def _append(words: list[Token], word: Token, rulebook: Rulebook) -> None:
+    """Add a word, as one with the last if they spell a listed compound: "dumb ass", "ass-hat"."""
+    if words:
+        last = words[-1]
+        hyphenated = last.plain == "-" and len(words) > 1 and last.start == words[-2].end
+        first = words[-2] if hyphenated else last
+        if (compound := first.plain + word.plain) in rulebook.rude and (
+            last.end == word.start
+            or first.plain in rulebook.joining
+            or word.plain in rulebook.joining
+        ):
+            joined = 2 if hyphenated else 1
+            words[-joined:] = [Token(first.start, word.end, compound, "word")]
+            return
+    words.append(word)
+
+
+def _fix_code(text: str, words: list[Token]) -> list[Token]:
+    code = [block.span() for block in _CODE.finditer(text)]
+    return [w._replace(plain=FIXED) if enclosing(code, w.start) else w for w in words]

@@ -1,0 +1,1 @@
+"""How the neutralizer's English word tables and fluency network are built."""

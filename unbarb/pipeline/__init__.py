@@ -1,0 +1,1 @@
+"""The stages, joined to each other, to their inputs and to Kafka."""

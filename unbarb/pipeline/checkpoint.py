@@ -1,0 +1,94 @@
+"""How far a run has come, saved after each delivery, so that another can go on from there."""
+
+import hashlib
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+import platformdirs
+from pydantic import BaseModel, ValidationError, model_validator
+from pydantic_core import to_json
+
+from unbarb.pipeline.options import JobOptions
+from unbarb.sinks.group import OUTPUT
+from unbarb_extractor.stage import Input
+from unbarb_shared.errors import ConfigError
+
+_JOB_OPTIONS = (
+    "source", "text_column", "id_column", "community", "keyword", "since", "until", "sample",
+    "seed", "scores_only", "kafka", "topic_prefix",
+)  # fmt: skip
+"""With the inputs, these identify a job. Any change, even of order, orphans stored state files."""
+
+
+class State(BaseModel):
+    """The state file."""
+
+    version: Literal[2] = 2
+    job: str
+    """A digest of the inputs and filters. Cursors mean nothing to another job."""
+    cursors: dict[int, str] = {}
+    file_sizes: dict[str, int] = {}
+    """For each sink that is a file, the bytes that belong to the posts before the cursors."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _upgrade(cls, stored: Any) -> Any:
+        if isinstance(stored, dict) and stored.get("version") == 1:
+            return stored | {"version": 2, "file_sizes": {OUTPUT: stored.get("output_bytes", 0)}}
+        return stored
+
+
+class Checkpoint:
+    """Files resume when asked to. Live sources resume unless asked not to."""
+
+    def __init__(self, inputs: Sequence[Input], options: JobOptions, output: Path | None) -> None:
+        is_live = any(input.live for input in inputs)
+        resume = is_live if options.resume is None else options.resume
+        names = [os.path.abspath(i.name) if os.path.exists(i.name) else i.name for i in inputs]
+        chosen = to_json({name: getattr(options, name) for name in _JOB_OPTIONS}).decode()
+        job = hashlib.sha256((repr(names) + chosen).encode(errors="replace")).hexdigest()[:16]
+        if "-" in names and options.resume:
+            raise ConfigError("standard input cannot be resumed")
+        self._path = None if "-" in names else _state_path(options, output, job, resume)
+        self.state = (resume and self._load(job)) or State(job=job)
+
+    def save(self, cursors: dict[int, str], file_sizes: dict[str, int]) -> None:
+        """Replace the file in one step, so that a crash leaves the old state or the new."""
+        self.state.cursors |= cursors
+        self.state.file_sizes |= file_sizes
+        if self._path:
+            unfinished = self._path.with_name(self._path.name + ".new")
+            with unfinished.open("w", encoding="utf-8") as file:
+                file.write(self.state.model_dump_json())
+                file.flush()
+                os.fsync(file.fileno())
+            unfinished.replace(self._path)
+
+    def discard(self) -> None:
+        """Remove the state file."""
+        if self._path:
+            self._path.unlink(missing_ok=True)
+
+    def _load(self, job: str) -> State | None:
+        if not self._path or not self._path.exists():
+            return None
+        try:
+            state = State.model_validate_json(self._path.read_bytes())
+        except ValidationError:
+            raise ConfigError(f"{self._path} is not a state file that this version reads") from None
+        if state.job != job:
+            problem = "is for other inputs or filters: use the same ones, or --no-resume"
+            raise ConfigError(f"{self._path} {problem}")
+        return state
+
+
+def _state_path(options: JobOptions, output: Path | None, job: str, resume: bool) -> Path | None:
+    if options.state:
+        return options.state
+    if output and str(output) != "-" and not output.is_char_device():
+        return output.with_name(output.name + ".state")
+    if resume or options.resume is False:
+        return platformdirs.user_state_path("unbarb", ensure_exists=True) / f"{job}.json"
+    return None

@@ -1,0 +1,1 @@
+"""Figures, explanations and HTML pages, for a person to read."""

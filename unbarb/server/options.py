@@ -1,0 +1,38 @@
+"""The server's options."""
+
+from pathlib import Path
+
+from pydantic import Field
+
+from unbarb.pipeline.options import PipelineOptions
+from unbarb_extractor.options import InputOptions
+from unbarb_shared.options import Options, Words, option, switch
+from unbarb_shared.transports.options import KafkaOptions
+from unbarb_shared.worker.options import WorkerOptions
+
+
+class HttpOptions(Options):
+    """Where the server listens, and whom it lets in."""
+
+    panel = "HTTP"
+
+    host: str = option(
+        "127.0.0.1", "ADDRESS", "127.0.0.1 by default; any other needs UNBARB_API_KEYS."
+    )
+    port: int = option(8080, "PORT", "8080 by default.", ge=0, le=65535)
+    api_keys: Words = Field(default=[], repr=False)  # no flag: other users can read a command line
+    no_auth: bool = switch("Listen on any address with no keys.")
+    public_url: str | None = option(None, "URL", "The address that clients use, if behind a proxy.")
+    suggestions: Path | None = option(
+        None, "FILE", "Keep suggestscore feedback here, as training data."
+    )
+
+
+class FeedOptions(InputOptions, KafkaOptions, WorkerOptions):
+    """What the live page follows."""
+
+
+class ServeOptions(HttpOptions, PipelineOptions, FeedOptions):
+    """`unbarb serve`."""
+
+    without_flag = frozenset(WorkerOptions.model_fields)

@@ -1,0 +1,103 @@
+"""Results in a file, which a later run can go on writing."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from mmap import ACCESS_READ, mmap
+from pathlib import Path
+from typing import IO, Any
+
+from pydantic_core import from_json
+
+from unbarb.sinks.paths import check_writable
+from unbarb.sinks.tables import Columns, write_csv, write_parquet
+from unbarb_shared.errors import ConfigError, require
+from unbarb_shared.records import Record
+from unbarb_shared.transports.pipe import PipeOutbox
+
+TableWriter = Callable[[Path, Columns, Iterator[dict[str, Any]]], None]
+
+
+class JsonLinesFile:
+    """Opened at the first result, so a run that cannot start leaves an older file alone."""
+
+    takes_text = True
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.size = 0
+        """The bytes that hold delivered results."""
+        self._stream: IO[bytes] | None = None
+
+    def keep(self, size: int) -> None:
+        """Go on after the first `size` bytes: the results that an earlier run committed."""
+        if size and (not self.path.exists() or self.path.stat().st_size < size):
+            raise ConfigError(
+                f"cannot resume: {self.path} has lost results; start over with --no-resume"
+            )
+        self.size = size
+
+    def keep_whole_lines(self) -> None:
+        """Go on at the end, less any half line that a crash left."""
+        if self.path.is_file() and self.path.stat().st_size:
+            with self.path.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as data:
+                self.size = data.rfind(b"\n") + 1
+
+    def deliver(self, records: Sequence[Record]) -> None:
+        """Return once the records are on disk."""
+        if self._stream is None:
+            self._stream = self.path.open("ab")
+            if self.path.is_file():
+                self._stream.truncate(self.size)
+        PipeOutbox(self._stream).deliver(records)
+        if self.path.is_file():
+            os.fsync(self._stream.fileno())
+            self.size = os.fstat(self._stream.fileno()).st_size
+
+    def close(self) -> None:
+        """Close the file, if it was ever opened."""
+        if self._stream:
+            self._stream.close()
+
+    def finish(self) -> None:
+        """No later run will go on with this file."""
+
+
+class TableFile(JsonLinesFile):
+    """A table needs its columns first, and any row can bring a new one, so rows wait on disk."""
+
+    def __init__(self, path: Path, write: TableWriter) -> None:
+        super().__init__(path.with_name(path.name + ".partial"))
+        self._table = path
+        self._write = write
+
+    def close(self) -> None:
+        """Write the table, and put it in place whole."""
+        super().close()
+        if self._stream:
+            os.truncate(self.path, self.size)  # a full disk may have left half a line
+            unfinished = self._table.with_name(self._table.name + ".new")
+            self._write(unfinished, Columns(self._results()), self._results())
+            unfinished.replace(self._table)
+
+    def finish(self) -> None:
+        """Remove the rows that waited."""
+        self.path.unlink(missing_ok=True)
+
+    def _results(self) -> Iterator[dict[str, Any]]:
+        with self.path.open("rb") as lines:
+            yield from map(from_json, lines)
+
+
+def open_file(name: str | Path, *, inputs: Sequence[str] = ()) -> JsonLinesFile:
+    """The sink for a file, in the format that its ending names."""
+    path = Path(name)
+    check_writable(path, inputs)
+    ending = path.suffix.lower()
+    if ending in (".jsonl", ".ndjson") or path.is_char_device():
+        return JsonLinesFile(path)
+    if ending == ".csv":
+        return TableFile(path, write_csv)
+    if ending == ".parquet":
+        require("pyarrow", "parquet")
+        return TableFile(path, write_parquet)
+    raise ConfigError(f"cannot tell the format of {path}: end it in .jsonl, .csv or .parquet")

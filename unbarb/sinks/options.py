@@ -1,0 +1,35 @@
+"""The sinks' options."""
+
+from pathlib import Path
+
+from unbarb_shared.options import Options, Pairs, Words, option, switch
+from unbarb_shared.transports.options import KafkaOptions
+
+
+class JsonOptions(Options):
+    """For any command that prints."""
+
+    panel = "Output"
+
+    json_output: bool = switch("Print JSON, even on a terminal.", "--json")
+
+
+class StdoutOptions(JsonOptions):
+    """How results are printed."""
+
+    pretty: bool = switch("Print the readable view, even to a pipe.")
+
+
+class SinkOptions(StdoutOptions, KafkaOptions):
+    """Where results go. With no file and no sink, that is standard output."""
+
+    output: Path | None = option(
+        None, "FILE", "Write to a .jsonl, .csv or .parquet file.", "--output -o"
+    )
+    sink: Words = option(
+        [], "NAME", "file:PATH, stdout, topic:HOST:PORT or module:Class; repeatable."
+    )
+    sink_options: Pairs = option(
+        {}, "KEY=VALUE", "For each sink that takes KEY.", "--sink-option", repr=False
+    )
+    sink_text: bool = switch("Keep the original text and meta in the topic and in plugins.")
