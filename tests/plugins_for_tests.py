@@ -98,6 +98,18 @@ class Tagged:
         return dict.fromkeys(self.labels, 0.0) | {"toxic": 0.99 * ("damn" in text)} | tags
 
 
+class Polyglot(Keywords):
+    """Its `toxic` is the place in `languages`, in tenths, of the one that it was told to use."""
+
+    languages = ("en", "pt", "zh", "hi", "hi-Latn", "id", "ru", "de")
+
+    def score(self, texts):
+        return [{"toxic": 0.0, "threat": 0.0}] * len(texts)
+
+    def score_as(self, texts, language):
+        return [{"toxic": (self.languages.index(language) + 1) / 10, "threat": 0.0}] * len(texts)
+
+
 class Table:
     """A sink that keeps each post's latest result in SQLite."""
 

@@ -20,7 +20,8 @@ class Classifier(Protocol):
     """Scores texts.
 
     It may also have a `name` for results, and `english_only = True` to have posts in other
-    languages marked `unsupported`.
+    languages marked `unsupported`. One that knows several may list their codes in `languages`, and
+    have `score_as(texts, language)` for callers that name the language.
     """
 
     @property

@@ -36,12 +36,25 @@ class Model:
         """For each of its labels, a policy's threshold or else its own."""
         return {label: overrides.get(label, own) for label, own in self.thresholds.items()}
 
-    def score(self, texts: Sequence[str]) -> list[Scores]:
-        """See `Classifier`. A model that fails or talks nonsense raises ModelError."""
+    def judges(self, language: str) -> bool:
+        """Whether it can judge texts in a language such as "de", "hi-Latn" or "und"."""
+        if language == "und":
+            return True
+        if self.english_only:
+            return language == "en"
+        languages = getattr(self.plugin, "languages", None)
+        return languages is None or language in languages
+
+    def score(self, texts: Sequence[str], language: str | None = None) -> list[Scores]:
+        """See `Classifier`. With `language`, the texts are scored as that language.
+
+        A model that fails or talks nonsense raises ModelError.
+        """
         if not texts:
             return []
+        score_as = getattr(self.plugin, "score_as", None) if language else None
         try:
-            answers = list(self.plugin.score(texts))
+            answers = list(score_as(texts, language) if score_as else self.plugin.score(texts))
         except UnbarbError:
             raise
         except Exception as error:
