@@ -55,12 +55,14 @@ def json_lines(*rows):
             [("x", "1100000000000000001", "RT @sam: all >")],
         ),
         (
-            [{"id": "c1", "body": "hi", "created_utc": "1714554000", "subreddit": "a"},
+            [{"id": "c1", "body": "&gt; a &amp;amp; b", "created_utc": "1714554000", "subreddit": "a"},
              {"id": "s1", "title": "Title", "selftext": "Body", "created_utc": 1714554000},
              {"id": "s2", "title": "Title", "selftext": "[removed]", "created_utc": 1714554000},
+             {"id": "s3", "title": "[deleted by user]", "selftext": "[removed]", "created_utc": 1},
              {"id": "c2", "body": "oops", "created_utc": 1, "_meta": {"was_deleted_later": True}}],
-            [("reddit", "t1_c1", "hi"), ("reddit", "t3_s1", "Title\n\nBody"),
-             ("reddit", "t3_s2", "[removed]"), ("reddit", "t1_c2", "[deleted]")],
+            [("reddit", "t1_c1", "> a &amp; b"), ("reddit", "t3_s1", "Title\n\nBody"),
+             ("reddit", "t3_s2", "Title"), ("reddit", "t3_s3", "[deleted]"),
+             ("reddit", "t1_c2", "[deleted]")],
         ),
         (
             [{"did": "did:plc:a", "time_us": 1, "kind": "identity"},

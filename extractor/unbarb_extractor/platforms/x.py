@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
+from unbarb_extractor.platforms.markup import unescape
 from unbarb_shared.records import Post
 
 Tweet = dict[str, Any]
@@ -62,7 +63,7 @@ def read_v2(tweet: Tweet, originals: Mapping[str, Tweet], users: Mapping[str, An
     return Post(
         source="x",
         id=min(map(str, history), key=lambda id: (len(id), id)),
-        text=_unescape(text),
+        text=unescape(text),
         created_at=tweet.get("created_at"),
         author=user.get("username") or tweet.get("author_id"),
         parent_id=parent["id"] if parent else None,
@@ -78,7 +79,7 @@ def _read_v1(tweet: Tweet) -> Post:
     return Post(
         source="x",
         id=tweet["id_str"],
-        text=_unescape(text),
+        text=unescape(text),
         created_at=datetime.strptime(when, V1_DATE) if when[0].isalpha() else when,
         author=tweet.get("user", {}).get("screen_name"),
         parent_id=tweet.get("in_reply_to_status_id_str"),
@@ -108,11 +109,6 @@ def _full_text(tweet: Tweet) -> str:
 def _with_retweet_prefix(cut: str, original: str) -> str:
     prefix, colon, _ = cut.partition(": ")
     return f"{prefix}: {original}" if colon and prefix.startswith("RT @") else original
-
-
-def _unescape(text: str) -> str:
-    """X escapes these three alone, so "&copy=1" in a link must stay as it is."""
-    return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
 
 
 def _other_fields(tweet: Tweet) -> dict[str, Any]:
