@@ -1,10 +1,11 @@
 """Decide one post: pass, rewrite or withhold it, and whether a person should look at it."""
 
-from collections.abc import Generator, Mapping
+from collections.abc import Callable, Generator, Mapping
 from functools import cached_property
 from typing import Any
 
 from unbarb_neutralizer import screening
+from unbarb_neutralizer.languages import is_english, why_unsupported
 from unbarb_neutralizer.matching.reading import Reading
 from unbarb_neutralizer.matching.rulebook import Rulebook
 from unbarb_neutralizer.rewriters import rewrites
@@ -74,7 +75,15 @@ class Judge:
     def _rulebook(self) -> Rulebook:
         return Rulebook(self._policy)
 
+    @cached_property
+    def _read_other_language(self) -> Callable[[str, str], Reading]:
+        from unbarb_neutralizer.languages.reading import Reader  # an English run never needs it
+
+        return Reader(self._policy).read
+
     def _read(self, post: ScoredPost) -> Reading:
+        if not is_english(post):
+            return self._read_other_language(post.text or "", post.language)
         return Reading(post.text or "", self._rulebook)
 
     def _thresholds(self, post: ScoredPost) -> dict[str, float]:
@@ -99,10 +108,10 @@ class Judge:
         if withholding:
             return labels, ", ".join(withholding)
         if self._cannot_judge(post):
-            return labels, "not English, so a rewrite cannot be checked"
+            return labels, f"{why_unsupported(post)}, so a rewrite cannot be checked"
         if verdicts and self._policy.mode == "substitute":
             return labels, "sexually explicit" if "!explicit" in verdicts else _NO_SUBSTITUTE
-        return labels, None
+        return labels, _NO_SUBSTITUTE if reading.is_beyond_rules(labels) else None
 
     def _review(self, post: ScoredPost, otherwise: Review | None) -> Review | None:
         """Self-harm is raised to a person whatever else becomes of the post."""
@@ -112,7 +121,7 @@ class Judge:
     def _unflagged(self, post: ScoredPost, review: Review | None) -> Result:
         if self._cannot_judge(post):
             review = self._review(post, Review.UNSUPPORTED)
-            return _result(post, Action.UNSUPPORTED, reason="not English", review=review)
+            return _result(post, Action.UNSUPPORTED, reason=why_unsupported(post), review=review)
         return _result(post, Action.PASSED, output=post.text, review=review)
 
     def _withheld(

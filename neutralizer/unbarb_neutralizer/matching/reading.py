@@ -1,13 +1,15 @@
 """One post as the rules read it, which screening and the rewriters share."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property
 
+from unbarb_neutralizer.languages.en.grammar import count_dangling_words
 from unbarb_neutralizer.languages.en.repair import Swap, write_edits
 from unbarb_neutralizer.matching.draft import Change, Draft
 from unbarb_neutralizer.matching.rulebook import ALLOWED, Rulebook
 from unbarb_neutralizer.matching.words import FIXED, read_words
-from unbarb_shared.records import apply_edits
+from unbarb_shared.policy import Mode
+from unbarb_shared.records import Edit, apply_edits
 
 
 class Reading:
@@ -16,9 +18,12 @@ class Reading:
     def __init__(self, text: str, rulebook: Rulebook) -> None:
         self.text = text
         self.rulebook = rulebook
-        self.words = read_words(text, rulebook)
-        self._draft = Draft(self.words).apply(rulebook.strong)
+        self._draft = self._with_strong_rules()
+        self.words = self._draft.words
         self.strong_changes = self._draft.changes()
+
+    def _with_strong_rules(self) -> Draft:
+        return Draft(read_words(self.text, self.rulebook)).apply(self.rulebook.strong)
 
     @cached_property
     def with_mild_rules(self) -> Draft:
@@ -46,7 +51,23 @@ class Reading:
 
     def text_after(self, swaps: Iterable[Swap]) -> str:
         """The text with these swaps made, and the sentence mended."""
-        return apply_edits(self.text, write_edits(self.text, self.words, sorted(swaps)))
+        return apply_edits(self.text, self.edits_for(sorted(swaps)))
+
+    def edits_for(self, swaps: list[Swap]) -> list[Edit]:
+        """The edits that make these swaps, which are in order, and mend the sentence."""
+        return write_edits(self.text, self.words, swaps)
+
+    def leaves_a_hole(self, output: str) -> bool:
+        """Whether a rewrite breaks off where the post did not, as in "a piece of."."""
+        return count_dangling_words(output) > count_dangling_words(self.text)
+
+    def mode_for(self, changes: list[Change], asked: Mode) -> Mode:
+        """How these changes are made. English has rules for every mode."""
+        return asked
+
+    def is_beyond_rules(self, labels: Collection[str]) -> bool:
+        """Whether the language's rules are too few for a post with these labels."""
+        return False
 
 
 def allowed_word_removals(changes: Iterable[Change]) -> list[Swap]:

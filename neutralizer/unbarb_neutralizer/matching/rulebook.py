@@ -29,15 +29,19 @@ class Entry(NamedTuple):
 
 Pass = dict[str, list[Entry]]
 """The rules of one file by their rarest word. Where two overlap, the earlier wins."""
+BuiltIn = tuple[Parser, dict[str, Pass]]
+"""A language's parser, and its passes by name."""
+FILES = ("classes", *english.STRONG, "mild", "unlisted")
+"""The files of rules that a language may have, in the order in which they are read."""
 
 
 class Rulebook:
     """Passes of rules, in the order in which they run."""
 
-    def __init__(self, policy: Policy) -> None:
-        parser, built_in = _built_in()
-        self.allowed = _index(_allowed(policy, parser))
-        own = _index(_own_rules(policy, parser))
+    def __init__(self, policy: Policy, language: BuiltIn | None = None) -> None:
+        parser, built_in = language or _built_in()
+        self.allowed = index_rules(_allowed(policy, parser))
+        own = index_rules(_own_rules(policy, parser))
         self.strong = [self.allowed, own, *(built_in[name] for name in english.STRONG)]
         """For words that are edited wherever they stand in a flagged post."""
         self.mild = built_in["mild"]
@@ -58,14 +62,14 @@ class Rulebook:
 
 
 @cache
-def _built_in() -> tuple[Parser, dict[str, Pass]]:
+def _built_in() -> BuiltIn:
     parser = Parser(parts_of_speech())
-    names = ("classes", *english.STRONG, "mild", "unlisted")
-    return parser, {name: _index(_read_file(name, parser)) for name in names}
+    rules = {name: parse_file(name, english.read(name), parser) for name in FILES}
+    return parser, {name: index_rules(rules[name]) for name in FILES}
 
 
-def _read_file(name: str, parser: Parser) -> Iterator[Rule]:
-    text = english.read(name)
+def parse_file(name: str, text: str, parser: Parser) -> Iterator[Rule]:
+    """The rules of one file, named after its sections. `parser` learns its classes."""
     section = name
     for statement in _STATEMENT.findall(text):
         if statement.startswith("#"):
@@ -99,7 +103,8 @@ def _own_rules(policy: Policy, parser: Parser) -> list[Rule]:
     return sorted(rules, key=lambda rule: rule.first - rule.last)  # phrases before their words
 
 
-def _index(rules: Iterable[Rule]) -> Pass:
+def index_rules(rules: Iterable[Rule]) -> Pass:
+    """One pass of these rules."""
     index = defaultdict(list)
     for order, rule in enumerate(rules):
         anchor = max(range(rule.first, rule.last), key=lambda i: _rarity(rule.slots[i].words))

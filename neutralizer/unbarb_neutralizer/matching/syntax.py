@@ -4,7 +4,7 @@ left context ( words to replace ) right context => first choice | second choice
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 from itertools import product
 from typing import Literal, NamedTuple
@@ -47,8 +47,13 @@ class Rule(NamedTuple):
 class Parser:
     """Parses rules that may name the given classes of words. Raises ValueError."""
 
-    def __init__(self, classes: Mapping[str, frozenset[str]]) -> None:
+    def __init__(
+        self,
+        classes: Mapping[str, frozenset[str]],
+        spellings: Callable[[str], list[str]] | None = None,
+    ) -> None:
         self._classes = dict(classes)
+        self._spellings = spellings or _spellings
         self._item = lru_cache(maxsize=None)(self._parse_item)
 
     def define(self, line: str) -> None:
@@ -89,7 +94,7 @@ class Parser:
 
     def literal(self, phrase: str) -> tuple[Slot, ...]:
         """Slots for a phrase as people would type it, with no rule syntax in it."""
-        words = [word for part in phrase.split() for word in _spellings(part)]
+        words = [word for part in phrase.split() for word in self._spellings(part)]
         return tuple(Slot(frozenset({word})) for word in words)
 
     def _variants(self, items: list[str]) -> list[tuple[Slot, ...]]:
@@ -115,7 +120,7 @@ class Parser:
         member = _SIGNS.get(member, member)
         if member.startswith("@") and len(member) > 1:
             return self.words_of(member[1:])
-        words = _spellings(member)
+        words = self._spellings(member)
         if len(words) != 1:
             raise ValueError(f"'{member}' is not a single word, so it needs a rule of its own")
         return frozenset(words)

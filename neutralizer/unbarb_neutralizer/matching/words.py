@@ -47,7 +47,7 @@ def read_words(text: str, rulebook: Rulebook) -> list[Token]:
             _append(words, Token(start, end, written.lower(), kind), rulebook)
         else:
             _append(words, token, rulebook)
-    return _fix_code(text, words) if "`" in text else words
+    return fix_code(text, words) if "`" in text else words
 
 
 def hashtags(text: str) -> list[tuple[int, int]]:
@@ -78,6 +78,7 @@ def _append(words: list[Token], word: Token, rulebook: Rulebook) -> None:
     words.append(word)
 
 
-def _fix_code(text: str, words: list[Token]) -> list[Token]:
+def fix_code(text: str, words: list[Token]) -> list[Token]:
+    """`words`, with those in backticks put out of every rule's reach."""
     code = [block.span() for block in _CODE.finditer(text)]
     return [w._replace(plain=FIXED) if enclosing(code, w.start) else w for w in words]

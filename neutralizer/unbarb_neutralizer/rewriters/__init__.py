@@ -15,7 +15,8 @@ def rewrites(reading: Reading, policy: Policy) -> Iterator[Rewrite]:
     """Each is worked out only once the one before it has failed."""
     seen = {reading.text}
     for attempt in attempts(reading):
-        rewrite = _REWRITERS[policy.mode](reading, attempt, policy) if attempt.changes else None
+        mode = reading.mode_for(attempt.changes, policy.mode)
+        rewrite = _REWRITERS[mode](reading, attempt, policy) if attempt.changes else None
         if rewrite and rewrite.to_check not in seen:
             seen.add(rewrite.to_check)
             yield rewrite

@@ -2,8 +2,7 @@
 
 import re
 
-from unbarb_neutralizer.languages.en.grammar import count_dangling_words
-from unbarb_neutralizer.languages.en.repair import Swap, write_edits
+from unbarb_neutralizer.languages.en.repair import Swap
 from unbarb_neutralizer.matching.draft import Change
 from unbarb_neutralizer.matching.reading import Reading
 from unbarb_neutralizer.matching.syntax import VERDICTS
@@ -18,11 +17,11 @@ def replace(reading: Reading, attempt: Attempt, policy: Policy) -> Rewrite | Non
     """None if the post was nothing but abuse, or if a substitution breaks its sentence."""
     text, mode = reading.text, policy.mode
     swaps = [s for change in attempt.changes for s in _swaps(reading, change, attempt.choice, mode)]
-    edits = write_edits(text, reading.words, swaps)
+    edits = reading.edits_for(swaps)
     output = apply_edits(text, edits)
     if all(word.lower() in reading.rulebook.filler for word in _WORD.findall(output)):
         return None
-    if mode == "substitute" and count_dangling_words(output) > count_dangling_words(text):
+    if mode == "substitute" and reading.leaves_a_hole(output):
         return None
     hidden = attempt.allowed_word_removals
     return Rewrite(edits, output, reading.text_after(swaps + hidden) if hidden else output)

@@ -1,6 +1,7 @@
 """Turn replaced words into edits of the text, and mend the sentence around them."""
 
 import re
+from collections.abc import Collection
 from typing import NamedTuple
 
 from unbarb_neutralizer.matching.words import EDGE, EMOJI, enclosing, hashtags
@@ -9,9 +10,9 @@ from unbarb_shared.text import Token
 
 _STOPS = frozenset(".!?")
 _PAUSES = frozenset(",;:-—")
-_OPENERS = frozenset([EDGE, EMOJI, '"', "(", "[", ">", ":", "@", "*", "http"])
+_OPENERS = frozenset([EDGE, EMOJI, '"', "(", "[", ">", ":", "@", "*", "http", "¡", "¿"])
 _CLOSERS = frozenset([EDGE, EMOJI, '"', ")", "]"])
-_PAIRS = {"*": "*", "_": "_", "~": "~", '"': '"', "'": "'", "(": ")", "[": "]"}
+_PAIRS = {"*": "*", "_": "_", "~": "~", '"': '"', "'": "'", "(": ")", "[": "]", "¡": "!"}
 _VOWEL_SOUND = re.compile(
     r"(?!uni[^nmd]|us[aeu]|ut[aeio]|ur[aio]|uk|eu|one\b|once)[aeiou]|hour|hono|honest|heir|8|1[18]\b"
 )
@@ -27,13 +28,16 @@ class Swap(NamedTuple):
     rule: str
 
 
-def write_edits(text: str, words: list[Token], swaps: list[Swap]) -> list[Edit]:
+def write_edits(
+    text: str, words: list[Token], swaps: list[Swap], articles: Collection[str] = ("a", "an")
+) -> list[Edit]:
     """Edits for swaps that are in order, with spaces, commas, capitals and a/an put right."""
-    return _Mender(text, words).edits(swaps)
+    return _Mender(text, words, articles).edits(swaps)
 
 
 class _Mender:
-    def __init__(self, text: str, words: list[Token]) -> None:
+    def __init__(self, text: str, words: list[Token], articles: Collection[str]) -> None:
+        self._articles = articles
         self._text = text
         self._words = words
         self._edits: list[Edit] = []
@@ -75,7 +79,7 @@ class _Mender:
                 while last < len(self._words) and self._words[last].end <= tag[1]:
                     last += 1
                 in_sentence = (first + 1, last) == swap[:2] and (
-                    self._word(last).kind == "word" or self._word(first - 1).plain in ("a", "an")
+                    self._word(last).kind == "word" or self._word(first - 1).plain in self._articles
                 )
                 swap = Swap(first, last, swap.text if in_sentence else "", swap.rule)
             widened.append(swap)
@@ -179,7 +183,7 @@ class _Mender:
 
     def _fix_article(self, index: int, next_word: str) -> None:
         article = self._written(index)
-        if index < self._floor or article.lower() not in ("a", "an"):
+        if index < self._floor or article.lower() not in self._articles:
             return
         if next_word.isupper() and not self._written(index + 1).isupper() and len(next_word) < 5:
             needs_n = next_word[0] in "AEFHILMNORSX"  # an FBI agent
