@@ -53,12 +53,15 @@ class Language:
             self._optional = str.maketrans(letter_pairs(self._lists["optional"]))
             self.parser = Parser({}, self.spelling.of_rule)
             listed = {section: list(self._phrases(section)) for section in WORD_SECTIONS}
+            self._stems = list(chain(*map(self._read_stems, WORD_SECTIONS)))
+        for path in folder.glob("*.rules"):
+            if path.stem not in FILES:
+                raise ConfigError(f"{path}: the files of rules are {', '.join(FILES)}")
         rules = {name: self._read_rules(folder, name) for name in FILES}
         rules["guards"] = [*listed.pop(KEEP), *rules["guards"], *listed.pop("!hate")]
         longest_first = sorted(chain(*listed.values()), key=lambda rule: -rule.last)
         rules["words"] += longest_first
         self.passes = {name: index_rules(rules[name]) for name in FILES}
-        self._stems = list(chain(*map(self._read_stems, WORD_SECTIONS)))
         slots = {slot.words for rule in chain(*rules.values()) for slot in rule.slots}
         self._known = frozenset[str]().union(*slots)
         self._accented = {word.translate(self._optional): word for word in sorted(self._known)}
@@ -105,6 +108,8 @@ class Language:
         rule = self._rule(section, (Slot(frozenset()),))
         for entry in self._lists[section]:
             if "*" in entry:
+                if not re.fullmatch(r"\*?[^\s*]+\*?", entry):
+                    raise ValueError(f"'{entry}': a stem is one word, with a star at either end")
                 left, right = ("" if end == "*" else " " for end in (entry[0], entry[-1]))
                 stem = left + self.spelling.plain(entry.strip("*")) + right
                 for spelling in dict.fromkeys([stem, stem.translate(self._optional)]):
