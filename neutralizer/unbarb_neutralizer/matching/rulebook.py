@@ -119,4 +119,5 @@ def index_rules(rules: Iterable[Rule]) -> Pass:
 @cache
 def _rarity(words: frozenset[str]) -> int:
     rank = ranks()
-    return min(rank.get(w, len(rank) if w.strip("<>").isalpha() else 0) for w in words)
+    rarities = (rank.get(w, len(rank) if w.strip("<>").isalpha() else 0) for w in words)
+    return min(rarities, default=0)
