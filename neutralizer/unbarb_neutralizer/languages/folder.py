@@ -11,6 +11,7 @@ from pathlib import Path
 from unbarb_neutralizer.languages import primary_code
 from unbarb_neutralizer.languages.spelling import Spelling
 from unbarb_neutralizer.languages.word_list import (
+    IF_FLAGGED,
     SWEARING,
     WORD_SECTIONS,
     letter_pairs,
@@ -58,7 +59,8 @@ class Language:
             if path.stem not in FILES:
                 raise ConfigError(f"{path}: the files of rules are {', '.join(FILES)}")
         rules = {name: self._read_rules(folder, name) for name in FILES}
-        rules["guards"] = [*listed.pop(KEEP), *rules["guards"], *listed.pop("!hate")]
+        slurs = [*listed.pop("!hate"), *listed.pop(f"!hate{IF_FLAGGED}")]
+        rules["guards"] = [*listed.pop(KEEP), *rules["guards"], *slurs]
         longest_first = sorted(chain(*listed.values()), key=lambda rule: -rule.last)
         rules["words"] += longest_first
         self.passes = {name: index_rules(rules[name]) for name in FILES}
@@ -92,7 +94,7 @@ class Language:
         return index_rules(rules)
 
     def _rule(self, section: str, slots: tuple[Slot, ...]) -> Rule:
-        choice = MASK if section == SWEARING else section
+        choice = MASK if section == SWEARING else section.removesuffix(IF_FLAGGED)
         return Rule(f"{self._code}.{section.lstrip('!')}", slots, 0, len(slots), (choice,))
 
     def _phrases(self, section: str) -> Iterator[Rule]:
