@@ -55,7 +55,7 @@ def json_lines(*rows):
             [("x", "1100000000000000001", "RT @sam: all >")],
         ),
         (
-            [{"id": "c1", "body": "&gt; a &amp;amp; b", "created_utc": "1714554000", "subreddit": "a"},
+            [{"id": "c1", "body": "&gt; a &amp;amp; b", "created_utc": "1714554000"},
              {"id": "s1", "title": "Title", "selftext": "Body", "created_utc": 1714554000},
              {"id": "s2", "title": "Title", "selftext": "[removed]", "created_utc": 1714554000},
              {"id": "s3", "title": "[deleted by user]", "selftext": "[removed]", "created_utc": 1},

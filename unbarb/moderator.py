@@ -1,20 +1,46 @@
 """The pipeline's interface for Python programs."""
 
+import os
+import sys
+import uuid
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from unbarb.frames import results_frame
 from unbarb.pipeline.assembly import Pipeline
 from unbarb_classifier.explain import explain
+from unbarb_classifier.models.model import Model
 from unbarb_shared.errors import InputError
 from unbarb_shared.labels import Scores
-from unbarb_shared.plugins import Classifier
+from unbarb_shared.plugins import Classifier, installed
 from unbarb_shared.policy import Policy
 from unbarb_shared.records import MAX_POST_CHARACTERS, TOO_LONG, Post, Result, well_formed
 
 
+@dataclass(frozen=True)
+class _Recipe:
+    """A moderator's arguments. Its copies in other processes are equal by their `key`."""
+
+    model: str | Classifier = field(compare=False)
+    policy: Policy = field(compare=False)
+    model_options: dict[str, Any] = field(compare=False)
+    key: uuid.UUID = field(default_factory=uuid.uuid4)
+
+    def build(self) -> Pipeline:
+        return Pipeline(self.model, self.policy, self.model_options)
+
+
+@lru_cache(maxsize=4)
+def _rebuilt(recipe: _Recipe, process: int) -> Pipeline:
+    """A pool sends its function again with every task, which must not load the model each time."""
+    return recipe.build()
+
+
 class Moderator:
-    """Scores and rewrites texts. One instance can be shared between threads.
+    """Scores and rewrites texts. It can be shared between threads, pickled and forked.
 
     >>> Moderator().moderate(["Fix the damn build, you idiot."])[0].output
     'Fix the build.'
@@ -28,11 +54,30 @@ class Moderator:
     ) -> None:
         if not isinstance(policy, Policy):
             policy = Policy.load(policy) if policy else Policy()
-        model = str(model) if isinstance(model, Path) else model
-        self._pipeline = Pipeline(model, policy, model_options)
-        self.model = self._pipeline.model
-        self.thresholds = self._pipeline.thresholds
+        self._recipe = _Recipe(_anchored(model), policy, dict(model_options or {}))
+        # A model's threads do not survive a fork, so each process has a pipeline of its own.
+        # The parent's stays referenced, since freeing it would wait for those threads.
+        self._pipelines = {os.getpid(): self._recipe.build()}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_pipelines": {}}
+
+    @property
+    def _pipeline(self) -> Pipeline:
+        process = os.getpid()
+        if process not in self._pipelines:
+            self._pipelines[process] = _rebuilt(self._recipe, process)
+        return self._pipelines[process]
+
+    @property
+    def model(self) -> Model:
+        """The classifier, with its `version` and `labels`."""
+        return self._pipeline.model
+
+    @property
+    def thresholds(self) -> dict[str, float]:
         """The thresholds in force: the policy's, or else the model's."""
+        return self._pipeline.thresholds
 
     def score(self, texts: Iterable[str]) -> list[Scores]:
         """One `{label: probability}` for each text."""
@@ -47,10 +92,22 @@ class Moderator:
         """One `Result` for each text or `Post`, in order."""
         return self._pipeline.moderate(as_posts(texts))
 
+    def frame(self, texts: Iterable[str | Post | None]) -> Any:
+        """A pandas DataFrame of scores and verdicts. A Series gives it its index."""
+        return results_frame(self.moderate(texts), self.model.labels, like=texts)
+
 
 def as_posts(texts: Iterable[object]) -> list[Post]:
     """A post for each text, numbered from 1."""
     return [_as_post(text, number) for number, text in enumerate(_listed(texts), 1)]
+
+
+def _anchored(model: str | Path | Classifier) -> str | Classifier:
+    """Another process may start in another folder."""
+    if not isinstance(model, str | Path):
+        return model
+    is_folder = os.path.isdir(model) and str(model) not in installed("classifier")
+    return os.path.abspath(model) if is_folder else str(model)
 
 
 def _checked(text: object, name: str) -> str:
@@ -61,10 +118,12 @@ def _checked(text: object, name: str) -> str:
     return well_formed(text)
 
 
-def _listed(texts: Iterable[Any]) -> list[Any]:
-    if isinstance(texts, str):
+def _listed(texts: Any) -> list[Any]:
+    if isinstance(texts, str | bytes):
         raise TypeError("pass a list of texts, such as [text]")
-    return list(texts)
+    if isinstance(texts, Mapping) or len(getattr(texts, "shape", ())) > 1:
+        raise TypeError(f"pass one column of the {type(texts).__name__}, such as table['text']")
+    return list(texts.to_pylist() if hasattr(type(texts), "to_pylist") else texts)
 
 
 def _as_post(text: object, number: int) -> Post:
@@ -72,6 +131,16 @@ def _as_post(text: object, number: int) -> Post:
         return text
     if isinstance(text, str):
         return Post(source="text", id=str(number), text=well_formed(text))
-    is_missing = text is None or text != text  # pandas marks an empty cell with NaN
-    error = None if is_missing else f"{type(text).__name__} is not text"
+    error = None if _is_missing(text) else f"{type(text).__name__} is not text"
     return Post(source="text", id=str(number), error=error)
+
+
+def _is_missing(value: object) -> bool:
+    """None, any NaN or NaT, or the marker of a library that the caller has imported."""
+    markers = (
+        getattr(sys.modules.get("pandas"), "NA", None),
+        getattr(sys.modules.get("numpy.ma"), "masked", None),
+    )
+    if value is None or any(value is marker for marker in markers):
+        return True
+    return not isinstance(value, Iterable) and bool(value != value)

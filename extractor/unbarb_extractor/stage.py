@@ -4,7 +4,7 @@ import glob
 import logging
 import os
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,6 +24,8 @@ class Input(NamedTuple):
     name: str
     source: Source
     size: int
+    stamp: str = ""
+    """Changes when the file does."""
 
     @property
     def live(self) -> bool:
@@ -33,17 +35,27 @@ class Input(NamedTuple):
 class Extractor:
     """The posts of several inputs. Each is a file, a folder, a glob, `-`, or a source plugin."""
 
-    def __init__(self, inputs: Sequence[str], options: InputOptions) -> None:
-        self.inputs = [_open(name, options) for name in expand(inputs)]
+    def __init__(
+        self, inputs: Sequence[str], options: InputOptions, leave_out: Collection[Path] = ()
+    ) -> None:
+        self.inputs = [_open(name, options) for name in expand(inputs, leave_out)]
         self._options = options
         self._keeps = post_filter(options)
         self._bytes_done = 0
         self._current: Input | None = None
 
-    def streams(self, cursors: Mapping[int, str]) -> list[Iterator[Post]]:
-        """Iterators to read at the same time, each from the cursor saved for its input's number."""
+    def streams(
+        self, cursors: Mapping[int, str], finished: Mapping[int, str] | None = None
+    ) -> list[Iterator[Post]]:
+        """Iterators to read at the same time, each from the cursor saved for its input's number.
+
+        An input that still has its stamp in `finished` is not opened.
+        """
         live = [number for number, input in enumerate(self.inputs) if input.live]
-        return [self._in_turn(cursors), *(self._read(n, cursors.get(n)) for n in live)]
+        return [
+            self._in_turn(cursors, finished or {}),
+            *(self._read(n, cursors.get(n)) for n in live),
+        ]
 
     @staticmethod
     def cursors(posts: Sequence[Post]) -> dict[int, str]:
@@ -60,17 +72,16 @@ class Extractor:
         total = sum(input.size for input in self.inputs)
         return None if share is None else (self._bytes_done + share * current.size) / total
 
-    def _in_turn(self, cursors: Mapping[int, str]) -> Iterator[Post]:
+    def _in_turn(self, cursors: Mapping[int, str], finished: Mapping[int, str]) -> Iterator[Post]:
         finite = [number for number, input in enumerate(self.inputs) if not input.live]
-        reached = max((number for number in finite if number in cursors), default=0)
         for number in finite:
             self._bytes_done += self._current.size if self._current else 0
             self._current = self.inputs[number]
-            if number >= reached:
+            if finished.get(number) != self._current.stamp:
                 yield from self._paced(self._read(number, cursors.get(number)))
 
     def _read(self, number: int, cursor: str | None) -> Iterator[Post]:
-        name, source, _ = self.inputs[number]
+        name, source, *_ = self.inputs[number]
         keeps, source_name = self._keeps, self._options.source
         read = kept = 0
         for read, post in enumerate(_posts(name, source, cursor), 1):  # noqa: B007
@@ -102,12 +113,12 @@ def _posts(name: str, source: Source, cursor: str | None) -> Iterator[Post]:
         yield from source.read(cursor)
 
 
-def expand(inputs: Sequence[str]) -> list[str]:
-    """The inputs, with each folder and glob replaced by its files."""
-    return [name for given in inputs for name in _expand(given)]
+def expand(inputs: Sequence[str], leave_out: Collection[Path] = ()) -> list[str]:
+    """The inputs, with each folder and glob replaced by its files, less those to leave out."""
+    return [name for given in inputs for name in _expand(given, leave_out)]
 
 
-def _expand(given: str) -> list[str]:
+def _expand(given: str, leave_out: Collection[Path]) -> list[str]:
     if os.path.isdir(given):
         inside = (path.relative_to(given) for path in Path(given).rglob("*") if path.is_file())
         found = [os.path.join(given, path) for path in inside if is_readable_name(path)]
@@ -115,10 +126,17 @@ def _expand(given: str) -> list[str]:
         return [given]
     else:
         found = list(filter(os.path.isfile, glob.glob(given, recursive=True)))
+    found = [name for name in found if not _belongs_to(Path(name).resolve(), leave_out)]
     if not found:
         problem = "no readable file in this folder" if os.path.isdir(given) else "no such file"
         raise InputError(f"{given}: {problem}")
     return sorted(found)
+
+
+def _belongs_to(path: Path, files: Collection[Path]) -> bool:
+    """A run keeps its working files beside its output, as OUT.state and the like."""
+    is_working_file = path.suffix in (".state", ".partial", ".lock", ".new")
+    return path in files or (is_working_file and path.with_suffix("") in files)
 
 
 def _is_plugin(name: str) -> bool:
@@ -128,8 +146,11 @@ def _is_plugin(name: str) -> bool:
 def _open(name: str, options: InputOptions) -> Input:
     if name == "-" or os.path.exists(name):
         keywords = options.model_dump(include=set(FileOptions.model_fields), exclude_none=True)
-        size = os.path.getsize(name) if name != "-" else 0
-        return Input(name, load_plugin("source", f"file:{name}", keywords), size + 1)
+        source = load_plugin("source", f"file:{name}", keywords)
+        if name == "-":
+            return Input(name, source, 1)
+        status = os.stat(name)
+        return Input(name, source, status.st_size + 1, f"{status.st_size} {status.st_mtime_ns}")
     keywords = dict(options.source_options)
     if options.budget and name.startswith("x:"):
         keywords["budget"] = options.budget

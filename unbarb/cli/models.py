@@ -4,6 +4,7 @@ import logging
 from pathlib import Path
 from typing import Any
 
+from unbarb import __version__
 from unbarb.cli.options import EvaluateOptions, TrainOptions
 from unbarb.labelled.columns import Cells, find_identities
 from unbarb.labelled.reading import read_labelled
@@ -67,6 +68,7 @@ def _compare(
         models.append(
             {
                 "model": name,
+                "version": model.model.version,
                 "posts_a_second": model.posts_a_second,
                 "thresholds": model.thresholds,
                 "averaged": averaged,
@@ -76,4 +78,11 @@ def _compare(
             }
         )
     positives = dict(zip(data.labels, data.positive.sum(axis=0).tolist(), strict=True))
-    return {"format": 1, "posts": len(data), "positives": positives, "models": models}
+    return {
+        "format": 1,
+        "unbarb": __version__,
+        "seed": options.seed,
+        "posts": len(data),
+        "positives": positives,
+        "models": models,
+    }

@@ -7,8 +7,10 @@ from pathlib import Path
 from unbarb.cli.options import ReportOptions
 from unbarb.labelled.reading import read_labelled
 from unbarb.pipeline.assembly import Pipeline
+from unbarb.pipeline.own_files import holds_results
+from unbarb.pipeline.provenance import Provenance
 from unbarb.reports.pages import write_report
-from unbarb.reports.results import holds_results, summarize_results
+from unbarb.reports.results import summarize_results
 from unbarb.sinks.paths import check_writable
 from unbarb_classifier.evaluation.summary import Summary
 from unbarb_extractor.stage import expand
@@ -24,13 +26,15 @@ def report(inputs: list[str], page: Path | None, options: ReportOptions) -> None
     )
     check_writable(page, names)
     if names[0] != "-" and not options.label and holds_results(names[0]):
-        summary, thresholds = summarize_results(
+        summary, thresholds, provenance = summarize_results(
             names, lambda: Pipeline.from_options(options).thresholds
         )
     else:
         data, thresholds = read_labelled(names, options), {}
         summary = Summary(data.labels)
-        for post, positive in zip(data.posts, data.positive.tolist(), strict=True):
-            summary.add(post, tuple(compress(data.labels, positive)))
-    write_report(page, names, summary, thresholds)
+        provenance = [Provenance(seed=options.seed)]
+        weights = (data.weights / data.weights.mean()).tolist()
+        for post, positive, weight in zip(data.posts, data.positive.tolist(), weights, strict=True):
+            summary.add(post, tuple(compress(data.labels, positive)), weight)
+    write_report(page, names, summary, thresholds, provenance)
     logger.info("saved %s", page)

@@ -6,6 +6,8 @@ Only the commands that score import the pipeline, so the others start without a 
 import io
 import logging
 import sys
+from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from unbarb.cli.options import (
@@ -16,7 +18,7 @@ from unbarb.cli.options import (
     RunOptions,
 )
 from unbarb.cli.running import work
-from unbarb.pipeline.job import Job
+from unbarb.pipeline.job import Job, sparing
 from unbarb.pipeline.options import ServiceOptions
 from unbarb.sinks.group import open_sinks
 from unbarb.sinks.stdout import JsonLinesStdout
@@ -38,9 +40,9 @@ def run(inputs: list[str], options: RunOptions) -> None:
 
     job = Job(inputs, options, options.output)
     sinks = open_sinks(options, [*job.names, str(options.policy)])
-    inbox = job.inbox(sinks)
     pipeline = Pipeline.from_options(options, rewrite=not options.scores_only)
-    worker = Worker(inbox, pipeline.both_stages, sinks, options)
+    job.judge_by(pipeline.provenance, sinks)
+    worker = Worker(job.inbox(sinks), pipeline.both_stages, sinks, options)
     if work(worker, progress=job.progress, prints_results=sinks.prints):
         job.finish(sinks)
 
@@ -74,7 +76,8 @@ def neutralize(options: NeutralizeOptions) -> None:
     """The third stage."""
     from unbarb.pipeline.assembly import Pipeline
 
-    stage = Pipeline.from_options(options).neutralize
+    pipeline = Pipeline.from_options(options)
+    stage = pipeline.neutralize
     if options.kafka:
         service = _service("neutralize", options)
         # The topic takes the place of `output`, which a shared file of options may set for `run`.
@@ -84,9 +87,10 @@ def neutralize(options: NeutralizeOptions) -> None:
         work(Worker(service.inbox("scored", ScoredPost), stage, sinks, options), service)
         return
     sinks = open_sinks(options, ["-", str(options.policy)])
+    sinks.record_provenance(pipeline.provenance.model_dump_json())
     try:
-        worker = Worker(_piped(ScoredPost, "unbarb classify"), stage, sinks, options)
-        work(worker, prints_results=sinks.prints)
+        inbox = _piped(ScoredPost, "unbarb classify", options.files())
+        work(Worker(inbox, stage, sinks, options), prints_results=sinks.prints)
     finally:
         sinks.finish()
 
@@ -113,8 +117,11 @@ def _service(stage: str, options: ServiceOptions) -> "Service":
     return Service(stage, options)
 
 
-def _piped(kind: type[wire.P], earlier_stage: str) -> IteratorInbox[wire.P]:
+def _piped(
+    kind: type[wire.P], earlier_stage: str, outputs: Sequence[Path] = ()
+) -> IteratorInbox[wire.P]:
     if sys.stdin.isatty():
         raise ConfigError(f"this stage reads a pipe: put '{earlier_stage} |' before it")
     # Not sys.stdin: a thread blocked on that would hang the interpreter's exit.
-    return IteratorInbox(read_records(kind, io.BufferedReader(io.FileIO(0, closefd=False))))
+    records = read_records(kind, io.BufferedReader(io.FileIO(0, closefd=False)))
+    return IteratorInbox(sparing(outputs, records))

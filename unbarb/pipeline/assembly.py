@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 from unbarb.pipeline.options import PipelineOptions
+from unbarb.pipeline.provenance import Provenance
 from unbarb_classifier.models.model import load_model
 from unbarb_classifier.stage import Classify
 from unbarb_neutralizer.stage import Neutralize
@@ -30,6 +31,11 @@ class Pipeline:
         self.model = load_model(model, model_options)
         self.thresholds = self.model.thresholds_under(policy.thresholds)
         """The thresholds in force: the policy's, or else the model's."""
+        self.provenance = Provenance(
+            model=self.model.version,
+            thresholds=self.thresholds,
+            policy=policy.model_dump(mode="json", exclude_defaults=True),
+        )
         self.classify = Classify(self.model)
         self.neutralize = Neutralize(self.model, policy, rewrite=rewrite)
 

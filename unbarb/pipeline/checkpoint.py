@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
@@ -11,7 +12,10 @@ from pydantic import BaseModel, ValidationError, model_validator
 from pydantic_core import to_json
 
 from unbarb.pipeline.options import JobOptions
+from unbarb.pipeline.provenance import Provenance
 from unbarb.sinks.group import OUTPUT
+from unbarb.sinks.lock import WriterLock
+from unbarb.sinks.paths import check_writable
 from unbarb_extractor.stage import Input
 from unbarb_shared.errors import ConfigError
 
@@ -25,19 +29,31 @@ _JOB_OPTIONS = (
 class State(BaseModel):
     """The state file."""
 
-    version: Literal[2] = 2
+    version: Literal[3] = 3
     job: str
     """A digest of the inputs and filters. Cursors mean nothing to another job."""
     cursors: dict[int, str] = {}
     file_sizes: dict[str, int] = {}
     """For each sink that is a file, the bytes that belong to the posts before the cursors."""
+    finished: dict[int, str] = {}
+    """The stamp of each input that was read to its end. It is read again if that changes."""
+    judged_by: Provenance | None = None
 
     @model_validator(mode="before")
     @classmethod
     def _upgrade(cls, stored: Any) -> Any:
         if isinstance(stored, dict) and stored.get("version") == 1:
-            return stored | {"version": 2, "file_sizes": {OUTPUT: stored.get("output_bytes", 0)}}
+            stored = stored | {"version": 2, "file_sizes": {OUTPUT: stored.get("output_bytes", 0)}}
+        if isinstance(stored, dict) and stored.get("version") == 2:
+            return stored | {"version": 3}
         return stored
+
+
+def holds_state(path: Path) -> bool:
+    """Whether a file is empty or a state file, of any version, and so may be written over."""
+    with path.open("rb") as file:
+        start = file.read(64)
+    return not start or bool(re.match(rb'\{\s*"version":\s*\d+,\s*"job":', start))
 
 
 class Checkpoint:
@@ -47,17 +63,34 @@ class Checkpoint:
         is_live = any(input.live for input in inputs)
         resume = is_live if options.resume is None else options.resume
         names = [os.path.abspath(i.name) if os.path.exists(i.name) else i.name for i in inputs]
-        chosen = to_json({name: getattr(options, name) for name in _JOB_OPTIONS}).decode()
-        job = hashlib.sha256((repr(names) + chosen).encode(errors="replace")).hexdigest()[:16]
+        job = _job_digest(names, options)
         if "-" in names and options.resume:
             raise ConfigError("standard input cannot be resumed")
         self._path = None if "-" in names else _state_path(options, output, job, resume)
+        if self._path:
+            _check_state_path(self._path, names)
+        # Beside an output, the output's own lock serves.
+        self._lock = WriterLock(self._path) if self._path and options.state else None
+        self._inputs = inputs
+        self._is_live = is_live
         self.state = (resume and self._load(job)) or State(job=job)
+
+    def judge_by(self, provenance: Provenance) -> None:
+        """Refuse to finish a file by other rules than it began with. A live feed outlasts many."""
+        before, self.state.judged_by = self.state.judged_by, provenance
+        for part in ("model", "policy", "thresholds"):
+            if before and not self._is_live and getattr(before, part) != getattr(provenance, part):
+                raise ConfigError(
+                    f"cannot resume: the {part} changed since the run began with {before.model}; "
+                    "go on with the same, or start over with --no-resume"
+                )
 
     def save(self, cursors: dict[int, str], file_sizes: dict[str, int]) -> None:
         """Replace the file in one step, so that a crash leaves the old state or the new."""
         self.state.cursors |= cursors
         self.state.file_sizes |= file_sizes
+        reached = max((n for n in cursors if not self._inputs[n].live), default=0)
+        self.state.finished |= {n: self._inputs[n].stamp for n in range(reached)}
         if self._path:
             unfinished = self._path.with_name(self._path.name + ".new")
             with unfinished.open("w", encoding="utf-8") as file:
@@ -82,6 +115,18 @@ class Checkpoint:
             problem = "is for other inputs or filters: use the same ones, or --no-resume"
             raise ConfigError(f"{self._path} {problem}")
         return state
+
+
+def _job_digest(names: list[str], options: JobOptions) -> str:
+    chosen = {name: getattr(options, name) for name in _JOB_OPTIONS}
+    described = repr(names) + to_json(chosen).decode()
+    return hashlib.sha256(described.encode(errors="replace")).hexdigest()[:16]
+
+
+def _check_state_path(path: Path, inputs: list[str]) -> None:
+    check_writable(path, inputs)
+    if path.exists() and not (path.is_file() and holds_state(path)):
+        raise ConfigError(f"{path} is not a state file: name a new file with --state")
 
 
 def _state_path(options: JobOptions, output: Path | None, job: str, resume: bool) -> Path | None:

@@ -1,17 +1,23 @@
 """A run over inputs: it feeds a worker, and saves its position after each delivery."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 from unbarb.pipeline.checkpoint import Checkpoint
 from unbarb.pipeline.options import JobOptions
+from unbarb.pipeline.own_files import holds_results, is_left_by_a_run
+from unbarb.pipeline.provenance import Provenance
 from unbarb.sinks.files import JsonLinesFile
 from unbarb.sinks.group import Sinks
+from unbarb.sinks.options import SinkOptions
 from unbarb.sinks.paths import refuse_to_overwrite
 from unbarb_extractor.stage import Extractor
-from unbarb_shared.errors import ConfigError
+from unbarb_shared.errors import ConfigError, InputError
 from unbarb_shared.records import Post
 from unbarb_shared.transports.local import IteratorInbox
+
+T = TypeVar("T")
 
 
 class Job:
@@ -19,19 +25,31 @@ class Job:
 
     def __init__(self, inputs: list[str], options: JobOptions, output: Path | None = None) -> None:
         self._options = options
-        self._output = output
-        self._extractor = extractor = Extractor(inputs, options)
+        self._outputs = options.files() if isinstance(options, SinkOptions) else []
+        written = list({path.resolve() for path in self._outputs})
+        written += [path.resolve() for path in (options.state, options.record) if path]
+        if len(set(written)) < len(written):
+            raise ConfigError("--output, --record and --state must be different files")
+        # The results of `run d -o d/out.jsonl` are no input of the run that resumes it.
+        own = [path for path in written if not path.exists() or is_left_by_a_run(path)]
+        self._extractor = extractor = Extractor(inputs, options, leave_out=own)
         self._checkpoint = Checkpoint(extractor.inputs, options, output)
         self.names = [input.name for input in extractor.inputs]
         self.is_live = any(input.live for input in extractor.inputs)
         self.progress = extractor.progress
+
+    def judge_by(self, provenance: Provenance, sinks: Sinks) -> None:
+        """Say what makes the results. A resumed file must go on as it began."""
+        provenance = provenance.model_copy(update={"seed": self._options.seed})
+        self._checkpoint.judge_by(provenance)
+        sinks.record_provenance(provenance.model_dump_json())
 
     def inbox(self, sinks: Sinks | None = None) -> IteratorInbox[Post]:
         """The posts after the checkpoint. The sinks' files go on from the same point."""
         state, files = self._checkpoint.state, sinks.files if sinks else {}
         for key, file in files.items():
             file.keep(state.file_sizes.get(key, 0))
-        recording = self._open_recording([file.path for file in files.values()])
+        recording = self._open_recording()
 
         def commit(posts: Sequence[Post]) -> None:
             # The worker has delivered the batch. The position comes last, so a crash loses nothing.
@@ -40,7 +58,11 @@ class Job:
             sizes = {key: file.size for key, file in files.items()}
             self._checkpoint.save(Extractor.cursors(posts), sizes)
 
-        return IteratorInbox(*self._extractor.streams(dict(state.cursors)), on_commit=commit)
+        finite, *live = self._extractor.streams(dict(state.cursors), dict(state.finished))
+        if self.names == ["-"]:
+            results = [path for path in self._outputs if path.is_file() and holds_results(path)]
+            finite = sparing(results, finite)
+        return IteratorInbox(finite, *live, on_commit=commit)
 
     def finish(self, sinks: Sinks) -> None:
         """Call once the inputs have ended."""
@@ -49,14 +71,23 @@ class Job:
             self._checkpoint.discard()
             sinks.finish()
 
-    def _open_recording(self, outputs: list[Path]) -> JsonLinesFile | None:
+    def _open_recording(self) -> JsonLinesFile | None:
         path = self._options.record
         if path is None:
             return None
         refuse_to_overwrite(path, self.names)
-        if any(path.resolve() == output.resolve() for output in [*outputs, self._output] if output):
-            raise ConfigError("--record and --output must be different files")
         recording = JsonLinesFile(path)
         if self._checkpoint.state.cursors:
             recording.keep_whole_lines()
         return recording
+
+
+def sparing(outputs: Sequence[Path], piped: Iterable[T]) -> Iterator[T]:
+    """A pipe that brings nothing may come from a command that failed, so it replaces no file."""
+    is_empty = True
+    for record in piped:
+        is_empty = False
+        yield record
+    for path in outputs if is_empty else ():
+        if path.is_file() and path.stat().st_size:
+            raise InputError(f"standard input held no posts, so {path} was left as it was")

@@ -7,6 +7,7 @@ from typing import Any
 import jinja2
 import numpy as np
 
+from unbarb.pipeline.provenance import Provenance
 from unbarb.reports.figures import tables
 from unbarb_classifier.evaluation.ranking import Floats, Ranking, ratio
 from unbarb_classifier.evaluation.scored import Scored
@@ -24,14 +25,18 @@ _TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.filters |= {"number": "{:,}".format, "percent": "{:.1%}".format}
+_TEMPLATES.filters |= {"number": "{:,.0f}".format, "percent": "{:.1%}".format}
 
 
 def write_report(
-    page: Path, inputs: Sequence[str], summary: Summary, thresholds: Mapping[str, float]
+    page: Path,
+    inputs: Sequence[str],
+    summary: Summary,
+    thresholds: Mapping[str, float],
+    provenance: Sequence[Provenance],
 ) -> None:
     """`thresholds` is empty unless labels had to be worked out from scores."""
-    _write(page, "report.html", inputs, summary=summary, thresholds=thresholds)
+    _write(page, "report.html", inputs, provenance, summary=summary, thresholds=thresholds)
 
 
 def write_evaluation(
@@ -43,13 +48,31 @@ def write_evaluation(
         for label in evaluation["positives"]
         if any(label in model.labels for model in scored.values())
     }
-    _write(page, "evaluation.html", inputs, tables=tables(evaluation), curves=curves, scored=scored)
+    provenance = [
+        Provenance(model=model["version"], thresholds=model["thresholds"], seed=evaluation["seed"])
+        for model in evaluation["models"]
+    ]
+    _write(
+        page,
+        "evaluation.html",
+        inputs,
+        provenance,
+        tables=tables(evaluation),
+        curves=curves,
+        scored=scored,
+    )
 
 
-def _write(page: Path, template: str, inputs: Sequence[str], **values: Any) -> None:
+def _write(
+    page: Path,
+    template: str,
+    inputs: Sequence[str],
+    provenance: Sequence[Provenance],
+    **values: Any,
+) -> None:
     subject = Path(inputs[0]).name + (f" and {len(inputs) - 1} more" if inputs[1:] else "")
     html = _TEMPLATES.get_template(f"reports/templates/{template}").render(
-        subject=subject, **values
+        subject=subject, provenance=provenance, **values
     )
     page.write_text(html, encoding="utf-8", errors="replace")
 

@@ -2,11 +2,12 @@
 
 import logging
 from collections.abc import Callable, Iterator
-from itertools import islice
 from typing import Any
 
 from pydantic_core import from_json
 
+from unbarb.pipeline.provenance import Provenance
+from unbarb.sinks.tables import read_provenance
 from unbarb_classifier.evaluation.summary import Summary
 from unbarb_extractor.files import FileSource
 from unbarb_extractor.files.posts import as_time
@@ -16,23 +17,16 @@ from unbarb_shared.records import Action, Result
 
 logger = logging.getLogger(__name__)
 
-_COLUMNS = ("source", "id", "op", "text", "action", "flagged", "created_at", "community")
-
-
-def holds_results(name: str) -> bool:
-    """Whether a file is a run's output."""
-    try:
-        return any({"schema_version", "flagged"} <= row.keys() for row in islice(_rows(name), 5))
-    except InputError:
-        return False
+_COLUMNS = ("source", "id", "op", "text", "action", "flagged", "created_at", "community", "model")
 
 
 def summarize_results(
     names: list[str], load_thresholds: Callable[[], dict[str, float]]
-) -> tuple[Summary, dict[str, float]]:
+) -> tuple[Summary, dict[str, float], list[Provenance]]:
     """Also gives the thresholds, if results of version 0.1.0, which lack `labels`, needed them."""
     summary, unreadable = Summary(), 0
     thresholds: dict[str, float] = {}
+    models: set[str] = set()
     for fields in (row for name in names for row in _rows(name)):
         has_labels = fields.get("labels") is not None and "review" in fields
         if fields and not has_labels:
@@ -46,13 +40,22 @@ def summarize_results(
         if result.action not in (Action.SKIPPED, Action.ERROR):
             scores = {n: score for n, score in (result.scores or {}).items() if score is not None}
             labels = result.labels if has_labels else _likely_labels(scores, thresholds)
+            models.add(result.model or "")
             summary.labels |= dict.fromkeys([*scores, *labels])
             summary.add(result, tuple(labels) if result.flagged else ())
     if unreadable:
         logger.warning("left out %s rows that are not results", f"{unreadable:,}")
     if not summary.posts:
         raise InputError("none of the results has scores")
-    return summary, thresholds
+    return summary, thresholds, _provenance(names, models - {""})
+
+
+def _provenance(names: list[str], models: set[str]) -> list[Provenance]:
+    """What the files record, and for any other model in the results, its name."""
+    recorded = filter(None, dict.fromkeys(map(read_provenance, names)))
+    known = [Provenance.model_validate_json(text) for text in recorded]
+    others = models.difference(made.model for made in known)
+    return [*known, *(Provenance(model=model) for model in sorted(others))]
 
 
 def _rows(name: str) -> Iterator[dict[str, Any]]:

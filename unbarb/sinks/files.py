@@ -8,13 +8,14 @@ from typing import IO, Any
 
 from pydantic_core import from_json
 
-from unbarb.sinks.paths import check_writable
+from unbarb.sinks.lock import WriterLock
+from unbarb.sinks.paths import check_writable, refuse_to_overwrite
 from unbarb.sinks.tables import Columns, write_csv, write_parquet
 from unbarb_shared.errors import ConfigError, require
 from unbarb_shared.records import Record
 from unbarb_shared.transports.pipe import PipeOutbox
 
-TableWriter = Callable[[Path, Columns, Iterator[dict[str, Any]]], None]
+TableWriter = Callable[[Path, Columns, Iterator[dict[str, Any]], str], None]
 
 
 class JsonLinesFile:
@@ -22,8 +23,13 @@ class JsonLinesFile:
 
     takes_text = True
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, waiting_room: Path | None = None) -> None:
+        self.output = path
+        self.path = waiting_room or path
+        """Where the lines go."""
+        self.provenance = ""
+        """What makes the results, as JSON, for a format that has a place for it."""
+        self._lock = WriterLock(path) if path.is_file() or not path.exists() else None
         self.size = 0
         """The bytes that hold delivered results."""
         self._stream: IO[bytes] | None = None
@@ -54,9 +60,17 @@ class JsonLinesFile:
             self.size = os.fstat(self._stream.fileno()).st_size
 
     def close(self) -> None:
-        """Close the file, if it was ever opened."""
-        if self._stream:
-            self._stream.close()
+        """Complete the file, if it was ever opened, and let other runs have it."""
+        try:
+            if self._stream:
+                self._stream.close()
+                self._complete()
+        finally:
+            if self._lock:
+                self._lock.release()
+
+    def _complete(self) -> None:
+        pass
 
     def finish(self) -> None:
         """No later run will go on with this file."""
@@ -66,18 +80,15 @@ class TableFile(JsonLinesFile):
     """A table needs its columns first, and any row can bring a new one, so rows wait on disk."""
 
     def __init__(self, path: Path, write: TableWriter) -> None:
-        super().__init__(path.with_name(path.name + ".partial"))
-        self._table = path
+        super().__init__(path, Path(f"{path}.partial"))
         self._write = write
 
-    def close(self) -> None:
+    def _complete(self) -> None:
         """Write the table, and put it in place whole."""
-        super().close()
-        if self._stream:
-            os.truncate(self.path, self.size)  # a full disk may have left half a line
-            unfinished = self._table.with_name(self._table.name + ".new")
-            self._write(unfinished, Columns(self._results()), self._results())
-            unfinished.replace(self._table)
+        os.truncate(self.path, self.size)  # a full disk may have left half a line
+        unfinished = Path(f"{self.output}.new")
+        self._write(unfinished, Columns(self._results()), self._results(), self.provenance)
+        unfinished.replace(self.output)
 
     def finish(self) -> None:
         """Remove the rows that waited."""
@@ -92,6 +103,8 @@ def open_file(name: str | Path, *, inputs: Sequence[str] = ()) -> JsonLinesFile:
     """The sink for a file, in the format that its ending names."""
     path = Path(name)
     check_writable(path, inputs)
+    for helper in ("partial", "new", "lock"):
+        refuse_to_overwrite(Path(f"{path}.{helper}"), inputs)
     ending = path.suffix.lower()
     if ending in (".jsonl", ".ndjson") or path.is_char_device():
         return JsonLinesFile(path)

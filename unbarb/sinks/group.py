@@ -40,6 +40,11 @@ class Sinks:
             for key, sink in self._sinks.items():
                 closing.callback(_close, key, sink)
 
+    def record_provenance(self, provenance: str) -> None:
+        """Say, as JSON, what makes the results."""
+        for file in self.files.values():
+            file.provenance = provenance
+
     def append_to_files(self) -> None:
         """For a worker on Kafka, which is never given a committed batch again."""
         for file in self.files.values():
@@ -61,12 +66,11 @@ def open_sinks(options: SinkOptions, inputs: Sequence[str]) -> Sinks:
     taken = {key: _taken_by(spec, offered) for key, spec in specs.items()}
     if options.sink and (unused := set(options.sink_options).difference(*taken.values())):
         raise ConfigError(f"no sink takes the option '{min(unused)}'")
-    opened = {key: _open(spec, taken[key]) for key, spec in specs.items()}
-    sinks = Sinks(opened, with_text=options.sink_text)
-    paths = [file.path.resolve() for file in sinks.files.values()]
+    paths = [path.resolve() for path in options.files()]
     if len(set(paths)) < len(paths):
         raise ConfigError("two sinks write to one file: give each its own")
-    return sinks
+    opened = {key: _open(spec, taken[key]) for key, spec in specs.items()}
+    return Sinks(opened, with_text=options.sink_text)
 
 
 def _taken_by(spec: str, offered: Mapping[str, Any]) -> dict[str, Any]:

@@ -33,3 +33,8 @@ class SinkOptions(StdoutOptions, KafkaOptions):
         {}, "KEY=VALUE", "For each sink that takes KEY.", "--sink-option", repr=False
     )
     sink_text: bool = switch("Keep the original text and meta in the topic and in plugins.")
+
+    def files(self) -> list[Path]:
+        """The files that the results go to."""
+        named = [Path(spec[5:]) for spec in dict.fromkeys(self.sink) if spec.startswith("file:")]
+        return [path for path in (self.output, *named) if path and str(path) != "-"]

@@ -23,6 +23,7 @@ _TRAILING: dict[str, type] = {
 _MOST_OWN_COLUMNS = 1000
 _FORMULA = re.compile(r"(?![-+]?\d[\d.,]*(?:[eE][-+]?\d+)?\Z)(?:\s*[=+\-@＝＋－＠]|[\t\r])")
 _PARQUET_ROWS = 8192
+_PROVENANCE_KEY = b"unbarb"
 
 
 class Columns:
@@ -38,7 +39,8 @@ class Columns:
 
     def _add_columns(self, result: dict[str, Any]) -> None:
         self._labels.update(dict.fromkeys(result["scores"] or (), float))
-        self._context.update(n for n in _CONTEXT if n in result and n not in result["meta"])
+        plain = {n for n in _CONTEXT if not isinstance(result["meta"].get(n, {}), dict)}
+        self._context.update(n for n in _CONTEXT if n in result and n not in plain)
         for name, value in result["meta"].items():
             if name in self._own or len(self._own) < _MOST_OWN_COLUMNS:
                 exact = not isinstance(value, int) or abs(value) < 2**63
@@ -69,25 +71,36 @@ class Columns:
             yield [_as_text(cell) if kind is str else cell for cell, kind in cells]
 
 
-def write_csv(path: Path, columns: Columns, results: Iterator[dict[str, Any]]) -> None:
-    """The byte order mark tells Excel that the file is UTF-8."""
+def write_csv(path: Path, columns: Columns, results: Iterator[dict[str, Any]], _: str) -> None:
+    """The byte order mark tells Excel that the file is UTF-8. CSV has no place for provenance."""
     with path.open("w", encoding="utf-8-sig", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(map(_escape_formula, columns.types()))
         writer.writerows(map(_escape_formula, row) for row in columns.rows(results))
 
 
-def write_parquet(path: Path, columns: Columns, results: Iterator[dict[str, Any]]) -> None:
+def write_parquet(
+    path: Path, columns: Columns, results: Iterator[dict[str, Any]], provenance: str
+) -> None:
     """One row group at a time."""
     arrow, parquet = require("pyarrow", "parquet"), require("pyarrow.parquet", "parquet")
     kinds = {str: arrow.string(), int: arrow.int64(), float: arrow.float64(), bool: arrow.bool_()}
     schema = arrow.schema([(name, kinds[kind]) for name, kind in columns.types().items()])
+    schema = schema.with_metadata({_PROVENANCE_KEY: provenance} if provenance else {})
     rows = columns.rows(results)
     with parquet.ParquetWriter(path, schema, compression="zstd") as writer:
         while group := list(islice(rows, _PARQUET_ROWS)):
             writer.write_table(
                 arrow.table(list(map(list, zip(*group, strict=True))), schema=schema)
             )
+
+
+def read_provenance(name: str) -> bytes | None:
+    """What `write_parquet` was given, if it wrote this file."""
+    if not name.lower().endswith(".parquet"):
+        return None
+    metadata: dict[bytes, bytes] = require("pyarrow.parquet", "parquet").read_schema(name).metadata
+    return (metadata or {}).get(_PROVENANCE_KEY)
 
 
 def _as_text(value: Any) -> str | None:

@@ -23,32 +23,38 @@ class Share(NamedTuple):
     """Some posts, and how many of them have a label."""
 
     name: str
-    posts: int
-    labelled: int
+    posts: float
+    labelled: float
 
 
 class Summary:
-    """`add` each post, then ask."""
+    """`add` each post, then ask. All but the telling words are counted by weight."""
 
     def __init__(self, labels: Iterable[str] = ()) -> None:
         self.labels = dict.fromkeys(labels)
-        self.combinations: Counter[tuple[str, ...]] = Counter()
+        self.weighted = False
+        self.combinations: dict[tuple[str, ...], float] = defaultdict(float)
         self.actions: Counter[str] = Counter()
-        self._lengths: Counter[tuple[int, bool]] = Counter()
-        self._days: Counter[tuple[date, bool]] = Counter()
-        self._communities: Counter[tuple[str, bool]] = Counter()
+        self._lengths: dict[tuple[int, bool], float] = defaultdict(float)
+        self._days: dict[tuple[date, bool], float] = defaultdict(float)
+        self._communities: dict[tuple[str, bool], float] = defaultdict(float)
+        self._rows = 0
+        self._label_rows: Counter[str] = Counter()
         self._words: Counter[str] = Counter()
         self._label_words: dict[str, Counter[str]] = defaultdict(Counter)
 
-    def add(self, post: Record, labels: tuple[str, ...]) -> None:
+    def add(self, post: Record, labels: tuple[str, ...], weight: float = 1) -> None:
         """Count a post that has these labels."""
-        self.combinations[labels] += 1
+        self.weighted |= weight != 1
+        self._rows += 1
+        self._label_rows.update(labels)
+        self.combinations[labels] += weight
         if post.created_at:
-            self._days[post.created_at.date(), bool(labels)] += 1
+            self._days[post.created_at.date(), bool(labels)] += weight
         if post.community:
-            self._communities[post.community, bool(labels)] += 1
+            self._communities[post.community, bool(labels)] += weight
         if post.text:
-            self._lengths[len(post.text).bit_length(), bool(labels)] += 1
+            self._lengths[len(post.text).bit_length(), bool(labels)] += weight
             words = set(_WORD.findall(_NOT_WORDS.sub(" ", post.text.lower().replace("’", "'"))))
             for counter in (self._words, *(self._label_words[label] for label in labels)):
                 counter.update(words)
@@ -62,10 +68,14 @@ class Summary:
                 del counter[word]
 
     @property
-    def posts(self) -> int:
-        return self.combinations.total()
+    def posts(self) -> float:
+        return sum(self.combinations.values())
 
-    def count(self, label: str) -> int:
+    def commonest(self, most: int) -> list[tuple[tuple[str, ...], float]]:
+        """The sets of labels that most posts have."""
+        return sorted(self.combinations.items(), key=lambda item: -item[1])[:most]
+
+    def count(self, label: str) -> float:
         """The posts that have this label."""
         return sum(count for labels, count in self.combinations.items() if label in labels)
 
@@ -74,7 +84,7 @@ class Summary:
         has: NDArray[np.bool_] = np.array(
             [[n in c for n in self.labels] for c in self.combinations]
         )
-        covariance = np.atleast_2d(np.cov(has.T, fweights=[*self.combinations.values()], bias=True))
+        covariance = np.atleast_2d(np.cov(has.T, aweights=[*self.combinations.values()], bias=True))
         spread = np.sqrt(covariance.diagonal())
         return ratio(covariance, np.outer(spread, spread))
 
@@ -95,7 +105,7 @@ class Summary:
             return []
         first, last = min(self._days)[0], max(self._days)[0]
         length = (last - first).days // _MOST_PERIODS + 1
-        counts: Counter[tuple[int, bool]] = Counter()
+        counts: dict[tuple[int, bool], float] = defaultdict(float)
         for (day, labelled), count in self._days.items():
             counts[(day - first).days // length, labelled] += count
         numbers = range((last - first).days // length + 1)
@@ -103,8 +113,8 @@ class Summary:
 
     def telling_words(self, label: str, most: int) -> list[tuple[str, int]]:
         """Words that are common under a label and rare elsewhere, and its posts that hold each."""
-        inside = self.count(label)
-        outside, found = self.posts - inside, []
+        inside = self._label_rows[label]
+        outside, found = self._rows - inside, []
         for word, count in self._label_words[label].items():
             others = self._words[word] - count
             lift = (count + 0.5) / (inside + 1) * (outside + 1) / (others + 0.5)
@@ -113,5 +123,6 @@ class Summary:
         return [entry[1:] for entry in sorted(found, reverse=True)[:most]]
 
 
-def _share(name: str, counts: Counter[tuple[Any, bool]], key: object) -> Share:
-    return Share(name, counts[key, False] + counts[key, True], counts[key, True])
+def _share(name: str, counts: dict[tuple[Any, bool], float], key: object) -> Share:
+    labelled = counts.get((key, True), 0)
+    return Share(name, counts.get((key, False), 0) + labelled, labelled)

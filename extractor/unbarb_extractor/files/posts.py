@@ -49,10 +49,7 @@ class PostMaker:
     def posts(self, rows: Iterator[Row]) -> Iterator[Post]:
         """Raises ValueError if none of the first rows has a text: that is the file's fault."""
         numbered = enumerate(chain(self._find_columns(rows), rows), 1)
-        posts = (post for number, row in numbered for post in self._posts(row, number))
-        for count, post in enumerate(posts, 1):
-            post.cursor = str(count)
-            yield post
+        return (post for number, row in numbered for post in self._posts(row, number))
 
     def _find_columns(self, rows: Iterator[Row]) -> list[Row]:
         """Read up to the first row that has a text, and return the rows read."""

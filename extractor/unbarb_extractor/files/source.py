@@ -7,12 +7,12 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
 from pathlib import Path
 from typing import IO
 
 from unbarb_extractor.files import parquet_rows, streams
 from unbarb_extractor.files.columns import ColumnFinder
+from unbarb_extractor.files.cursors import after_cursor
 from unbarb_extractor.files.json_rows import ARCHIVE_OPENING, read_json, read_json_lines
 from unbarb_extractor.files.posts import PostMaker
 from unbarb_extractor.files.rows import UNDECODABLE, Row, undecodable
@@ -74,10 +74,10 @@ class FileSource:
         self._file: io.FileIO | None = None
 
     def read(self, cursor: str | None = None) -> Iterator[Post]:
-        """See `Source`. The cursor is the number of rows already read."""
+        """See `Source`. The cursor counts the posts read, and has their checksum."""
         with self.rows() as rows:
             maker = PostMaker(self._name(), self._columns, self._unit)
-            yield from islice(maker.posts(rows), int(cursor or 0), None)
+            yield from after_cursor(maker.posts(rows), cursor)
 
     @contextmanager
     def rows(self) -> Iterator[Iterator[Row]]:
