@@ -110,6 +110,21 @@ class Polyglot(Keywords):
         return [{"toxic": (self.languages.index(language) + 1) / 10, "threat": 0.0}] * len(texts)
 
 
+class Stalls(Keywords):
+    """A batch with "stall" in it says so on standard error, and waits until a file exists."""
+
+    def __init__(self, until: str):
+        super().__init__()
+        self.until = until
+
+    def score(self, texts):
+        if any("stall" in text for text in texts) and not os.path.exists(self.until):
+            os.write(2, b"stalling\n")
+            while not os.path.exists(self.until):
+                time.sleep(0.05)
+        return super().score(texts)
+
+
 class Table:
     """A sink that keeps each post's latest result in SQLite."""
 

@@ -1,226 +1,204 @@
-import asyncio
-import json
+"""The native API, who may use the server, and its description."""
+
 import re
 
-import httpx
+import jsonschema
 import pytest
-from googleapiclient.discovery import build
-from googleapiclient.errors import HttpError
+from fastapi.openapi.models import OpenAPI
 
 from conftest import FEED, lines, unbarb
-from serving import serving
-from stack import KEYWORDS
-from unbarb.server.batcher import Batcher
+from serving import ANALYZE, MODERATE, SUGGEST, TAGGED, TOXICITY, serving
 from unbarb.server.guard import MAX_BODY_BYTES
-from unbarb_shared.labels import JIGSAW_LABELS
+from unbarb_shared.labels import JIGSAW_LABELS, LABELS
 
-ANALYZE = "/v1alpha1/comments:analyze"
-SUGGEST = "/v1alpha1/comments:suggestscore"
-TOXICITY = {"requestedAttributes": {"TOXICITY": {}}}
+FORUM = "https://forum.example"
 
 
 @pytest.fixture(scope="module")
-def client():
-    with serving() as server, httpx.Client(base_url=server.url, timeout=60) as client:
-        yield client
+def server():
+    with serving("--model", TAGGED, "--allow-origin", "https://Forum.example:443/") as server:
+        yield server
 
 
-def analyze(client, text, **fields):
-    return client.post(ANALYZE, json={"comment": {"text": text}, **TOXICITY, **fields})
+@pytest.fixture(scope="module")
+def locked():
+    with serving(FEED, "--model", TAGGED, env={"UNBARB_API_KEYS": "k1,s3cret,ключ"}) as server:
+        yield server
 
 
-def test_googles_own_client_works(client, moderator):
-    api = build(
-        "commentanalyzer",
-        "v1alpha1",
-        developerKey="any",
-        discoveryServiceUrl=f"{client.base_url}/$discovery/rest?version=v1alpha1",
-        static_discovery=False,
-    ).comments()
+def test_the_default_model_gives_the_same_verdicts_as_in_python(moderator):
+    texts = [post["text"] for post in lines(FEED.read_bytes())]
     names = ["TOXICITY", "SEVERE_TOXICITY", "PROFANITY", "THREAT", "INSULT", "IDENTITY_ATTACK"]
-    body = {"comment": {"text": "You idiot"}, "requestedAttributes": {name: {} for name in names}}
-    answer = api.analyze(body=body).execute()
+    with serving() as server:
+        results = server.moderate(texts=texts).json()["results"]
+        answer = server.analyze("You idiot", requestedAttributes={n: {} for n in names}).json()
+        metrics = server.client.get("/metrics").text
+    assert results == [result.model_dump(mode="json") for result in moderator.moderate(texts)]
     scores = [answer["attributeScores"][name]["summaryScore"]["value"] for name in names]
-    [expected] = moderator.score(["You idiot"])
-    assert scores == [expected[label] for label in JIGSAW_LABELS]
-    with pytest.raises(HttpError, match="Comment must be non-empty"):
-        api.analyze(body=TOXICITY).execute()
+    assert scores == [moderator.score(["You idiot"])[0][label] for label in JIGSAW_LABELS]
+    assert f'unbarb_posts_total{{stage="serve"}} {len(texts) + 1}' in metrics
 
 
-def test_what_coral_and_discourse_send(client):
-    coral = analyze(
-        client, "You idiot", languages=["en"], doNotStore="true", clientToken="c7"
-    ).json()
-    assert coral["attributeScores"]["TOXICITY"]["summaryScore"]["value"] > 0.8
-    assert (coral["languages"], coral["clientToken"]) == (["en"], "c7")
-    attributes = {"SEVERE_TOXICITY": {"scoreType": "PROBABILITY"}}
-    discourse = analyze(client, "yo taco", requestedAttributes=attributes, sessionId="s_1").json()
-    assert discourse["attributeScores"]["SEVERE_TOXICITY"]["summaryScore"]["value"] < 0.1
-    assert discourse["detectedLanguages"] == ["en"]
+def test_posts_keep_their_ids_and_communities_and_can_be_deletions(server):
+    posts = [
+        {"source": "forum", "id": 2**63, "community": "cats", "text": "[threat=0.9]"},
+        {"id": "a", "text": "hello", "meta": {"thread": 4}},
+        {"source": "forum", "id": "7", "op": "delete", "text": "gone"},
+    ]
+    threat, hello, deletion = server.moderate(posts=posts).json()["results"]
+    assert (threat["source"], threat["id"], threat["community"]) == ("forum", str(2**63), "cats")
+    assert (threat["action"], threat["labels"]) == ("withheld", ["threat"])
+    assert (hello["source"], hello["output"], hello["meta"]) == ("http", "hello", {"thread": 4})
+    assert (deletion["op"], deletion["action"], deletion["text"]) == ("delete", "skipped", None)
 
 
-def test_sentence_spans_count_utf16_units_and_a_threshold_drops_low_scores(client):
-    text = "Nice photo 😀. You are an idiot."
-    spans = analyze(client, text, spanAnnotations=True).json()["attributeScores"]["TOXICITY"]
-    assert [(span["begin"], span["end"]) for span in spans["spanScores"]] == [(0, 15), (15, 32)]
-    attributes = {"TOXICITY": {"scoreThreshold": 0.5}, "THREAT": {"scoreThreshold": 0.5}}
-    kept = analyze(client, text, spanAnnotations=True, requestedAttributes=attributes).json()
-    assert list(kept["attributeScores"]) == ["TOXICITY"]
-    assert [span["begin"] for span in kept["attributeScores"]["TOXICITY"]["spanScores"]] == [15]
+def test_a_large_request_is_answered_whole_and_in_order(server):
+    texts = [f"post {number}" for number in range(1000)]
+    assert [r["output"] for r in server.moderate(texts=texts).json()["results"]] == texts
+    assert server.moderate(texts=[]).json() == {"results": []}
+
+
+def test_a_score_can_be_explained(server):
+    rude, empty = server.moderate(texts=["the damn build", ""], explain=True).json()["results"]
+    shares = {word["word"]: word["shares"]["toxic"] for word in rude["explanation"]["words"]}
+    assert (shares, empty["explanation"]) == ({"the": 0, "damn": 0.99, "build": 0}, None)
 
 
 @pytest.mark.parametrize(
-    ("text", "fields", "kind", "message"),
+    ("body", "message"),
     [
-        ("", {}, "COMMENT_EMPTY", "Comment must be non-empty."),
-        ("é" * 10_241, {}, "COMMENT_TOO_LONG", "Comment text too long."),
-        (
-            "hi",
-            {"requestedAttributes": {}},
-            "NO_REQUESTED_ATTRIBUTES",
-            "Missing requested_attributes",
-        ),
-        (
-            "hi",
-            {"requestedAttributes": {"SPAM": {}}},
-            "INVALID_REQUEST",
-            "Unknown requested attribute: SPAM",
-        ),
-        (
-            "hi",
-            {"languages": ["en", "fr"]},
-            "LANGUAGE_NOT_SUPPORTED_BY_ATTRIBUTE",
-            "Attribute TOXICITY does not support request languages: fr",
-        ),
-        (
-            "Сегодня очень хорошая погода",
-            {},
-            "LANGUAGE_NOT_SUPPORTED_BY_ATTRIBUTE",
-            "Attribute TOXICITY does not support request languages: ru",
-        ),
-        ("hi", {"comment": {"text": "hi", "type": "PDF"}}, "INVALID_REQUEST", "Unknown text type"),
+        ({"texts": ["hi"], "mode": "mask"}, "mode: unknown name"),
+        ({"texts": ["hi"], "policy": {}}, "policy: unknown name"),
+        ({"posts": [{"id": "1", "text": "hi", "txet": "s3cret"}]}, "posts.0.txet: unknown name"),
+        ({"posts": [{"id": "1"}]}, "posts.0: a post needs a text"),
+        ({"posts": [{"text": "s3cret"}]}, "posts.0.id: Field required"),
+        ({"posts": [{"id": True, "text": ""}]}, "posts.0.id"),
+        ({"texts": [], "posts": []}, "send either texts or posts"),
+        ({}, "send either texts or posts"),
+        ({"texts": [""] * 1001}, "at most 1000 items"),
+        ({"texts": [""] * 11, "explain": True}, "explain takes at most 10"),
+        ({"texts": [[0] * 30_000]}, "more than 20,000 JSON values"),
     ],
     ids=lambda value: str(value)[:30],
 )
-def test_perspectives_errors(client, text, fields, kind, message):
-    response = analyze(client, text, **fields)
-    error = response.json()["error"]
-    assert (response.status_code, error["status"]) == (400, "INVALID_ARGUMENT")
-    assert (error["details"][0]["errorType"], error["message"]) == (kind, message)
+def test_a_wrong_request_is_refused_with_the_reason(server, body, message):
+    response = server.moderate(**body)
+    assert response.status_code == 400
+    assert message in response.json()["error"]["message"]
+    assert "s3cret" not in response.text
 
 
-def test_unsupported_attributes_can_be_dropped(client):
-    attributes = {"SPAM": {}, "INSULT_EXPERIMENTAL": {}}
-    answer = analyze(client, "hi", requestedAttributes=attributes, dropUnsupportedAttributes=True)
-    assert list(answer.json()["attributeScores"]) == ["INSULT_EXPERIMENTAL"]
-
-
-@pytest.mark.parametrize("path", [ANALYZE, SUGGEST, "/v1/moderate"])
-@pytest.mark.parametrize("body", [b"", b"\xff", b"[]", b'{"comment": 5, "texts": 5}', b"[" * 9999])
-def test_a_malformed_body_is_a_400(client, path, body):
-    response = client.post(path, content=body, headers={"Content-Type": "application/json"})
+@pytest.mark.parametrize("path", [ANALYZE, SUGGEST, MODERATE])
+@pytest.mark.parametrize(
+    "body",
+    [b"", b"\xff", b"[]", b'{"comment": 5, "texts": 5}', b"[" * 9999, b"{a:" * 9999, b"{a:'\\u"],
+    ids=range(7),
+)
+def test_a_malformed_body_is_a_400(server, path, body):
+    response = server.client.post(path, content=body)
     assert response.json()["error"]["code"] == response.status_code == 400
 
 
-def test_the_native_api_gives_the_same_results_as_python(client, moderator):
-    texts = [post["text"] for post in lines(FEED.read_bytes())]
-    results = client.post("/v1/moderate", json={"texts": texts}).json()["results"]
-    assert results == [result.model_dump(mode="json") for result in moderator.moderate(texts)]
-    assert "/v1/moderate" in client.get("/openapi.json").json()["paths"]
-    assert 'unbarb_actions_total{action="rewritten",stage="serve"}' in client.get("/metrics").text
-
-
-def test_limits_on_body_and_batch(client):
-    assert client.post("/v1/moderate", json={"texts": [""] * 1001}).status_code == 400
+def test_a_body_past_the_limit_is_a_413(server):
     chunks = (b" " * 100_000 for _ in range(MAX_BODY_BYTES // 100_000 + 1))
-    assert client.post(ANALYZE, content=chunks).status_code == 413
+    assert server.client.post(ANALYZE, content=chunks).status_code == 413
 
 
 @pytest.mark.parametrize(
     "headers", [{"Origin": "https://other.example"}, {"Origin": "null"}, {"Host": "other.example"}]
 )
-def test_other_web_sites_are_refused(client, headers):
-    assert client.post(ANALYZE, json={}, headers=headers).status_code == 403
-    assert client.get("/v1/stream", headers=headers).status_code == 403
+def test_other_web_sites_are_refused(server, headers):
+    refusal = server.client.post(ANALYZE, json={}, headers=headers)
+    assert refusal.status_code == 403
+    assert "Access-Control-Allow-Origin" not in refusal.headers
+    assert server.client.get("/v1/stream", headers=headers).status_code == 403
+
+
+def test_a_named_web_site_may_call_and_read_errors_too(server):
+    asking = {"Access-Control-Request-Method": "POST", "Access-Control-Request-Headers": "x-a"}
+    answers = [
+        server.client.options(MODERATE, headers={"Origin": FORUM, **asking}),
+        server.client.post(MODERATE, headers={"Origin": FORUM}, json={"texts": []}),
+        server.client.post(MODERATE, headers={"Origin": FORUM}, json={}),
+    ]
+    assert [answer.status_code for answer in answers] == [200, 200, 400]
+    assert {answer.headers["Access-Control-Allow-Origin"] for answer in answers} == {FORUM}
+
+
+@pytest.mark.parametrize("origin", ["*", "forum.example", f"{FORUM}/page"])
+def test_an_origin_must_name_one_site(origin):
+    assert b"name a site" in unbarb("serve", "--allow-origin", origin, status=1).stderr
 
 
 def test_another_address_needs_keys():
     assert b"set UNBARB_API_KEYS" in unbarb("serve", "--host", "0.0.0.0", status=1).stderr
 
 
-def test_keys_guard_everything_but_the_page_and_are_never_logged():
-    with serving(FEED, "--model", KEYWORDS, env={"UNBARB_API_KEYS": "k1,s3cret"}) as server:
-        client = httpx.Client(base_url=server.url)
-        body = {"comment": {"text": "hi"}, **TOXICITY}
-        refused = client.post(ANALYZE, params={"key": "s3cre"}, json=body)
-        assert (refused.status_code, refused.json()["error"]["message"][:17]) == (
-            400,
-            "API key not valid",
-        )
-        assert client.post(ANALYZE, params={"key": "s3cret"}, json=body).status_code == 200
-        assert client.get("/v1/about", headers={"Authorization": "Bearer k1"}).status_code == 200
-        statuses = [
-            client.get(path).status_code for path in ("/v1/stream", "/metrics", "/healthz", "/")
+def test_a_key_can_be_sent_in_three_ways_and_in_any_script(locked):
+    for key in ("k1", "ключ"):
+        ways = [
+            {"params": {"key": key}},
+            {"headers": {"Authorization": f"Bearer {key}".encode()}},
+            {"headers": {"X-Goog-Api-Key": key.encode()}},
         ]
-        assert statuses == [401, 401, 200, 200]
+        assert [locked.client.get("/v1/about", **way).status_code for way in ways] == [200] * 3
+    for key in ("s3cre", "клюв", ""):
+        assert locked.client.get("/v1/about", params={"key": key}).status_code == 401
+
+
+def test_keys_and_posts_are_never_logged():
+    keys = {"UNBARB_API_KEYS": "s3cret"}
+    with serving("--model", "plugins_for_tests:Allergic", env=keys) as server:
+        body = {"comment": {"text": "poison"}, **TOXICITY}
+        answers = [
+            server.client.post(ANALYZE, params={"key": k}, json=body) for k in ("s3cret", "")
+        ]
+        assert [answer.status_code for answer in answers] == [500, 400]
         server.terminate()
-        assert b"s3cre" not in server.stderr.read()
+        log = server.stderr.read().decode()
+    assert "failed with RuntimeError" in log
+    assert not re.search("s3cret|poison", log)
 
 
-def test_suggestions_are_kept_only_where_asked(tmp_path):
-    body = {
-        "comment": {"text": "hi"},
-        "attributeScores": {"TOXICITY": {"summaryScore": {"value": 1}}},
-    }
-    with serving("--model", KEYWORDS, cwd=tmp_path) as server:
-        assert (
-            httpx.post(server.url + SUGGEST, json={**body, "clientToken": "t"}).json()[
-                "clientToken"
-            ]
-            == "t"
-        )
-    assert not list(tmp_path.iterdir())
-    with serving("--model", KEYWORDS, "--suggestions", tmp_path / "kept.jsonl") as server:
-        httpx.post(server.url + SUGGEST, json=body)
-        httpx.post(server.url + SUGGEST, json={**body, "doNotStore": True})
-    [kept] = lines((tmp_path / "kept.jsonl").read_bytes())
-    assert (kept["text"], kept["toxic"]) == ("hi", 1)
+def test_about_names_every_label_and_the_thresholds_of_those_scored(server):
+    about = server.client.get("/v1/about").json()
+    assert about["labels"] == list(LABELS)
+    assert list(about["thresholds"]) == ["toxic", "insult", "threat", "sexual", "self_harm"]
 
 
-def test_overload_is_answered_with_429_and_passes():
-    async def flood(url):
-        body = json.dumps({"texts": ["word " * 300] * 1000})
-        async with httpx.AsyncClient(
-            timeout=60, headers={"Content-Type": "application/json"}
-        ) as client:
-            answers = await asyncio.gather(*(client.post(url, content=body) for _ in range(6)))
-            return [a.status_code for a in answers], (
-                await client.post(url, content=body)
-            ).status_code
+def test_the_description_matches_the_server(locked):
+    document = locked.client.get("/openapi.json").json()
+    OpenAPI.model_validate(document)
 
-    with serving("--model", KEYWORDS, "--model-option", "delay=1") as server:
-        during, after = asyncio.run(flood(server.url + "/v1/moderate"))
-    assert (set(during), after) == ({200, 429}, 200)
+    def check(value, content):
+        schema = content["application/json"]["schema"] | {"components": document["components"]}
+        jsonschema.validate(value, schema)
+
+    def ask(operation, method, path, **request):
+        with locked.client.stream(method, path, **request) as response:
+            content = operation["responses"][str(response.status_code)]["content"]
+            assert response.headers["Content-Type"].partition(";")[0] in content
+            if "application/json" in content:
+                response.read()
+                check(response.json(), content)
+            return response
+
+    key = {"params": {"key": "k1"}}
+    for path, methods in document["paths"].items():
+        [(method, operation)] = methods.items()
+        needs_key = operation["security"] and {} not in operation["security"]
+        keyless = ask(operation, method, path)
+        is_refused = keyless.is_error and "API key not valid" in keyless.text
+        assert is_refused == bool(needs_key), path
+        assert ask(operation, method, path, **key).status_code == (400 if method == "post" else 200)
+        assert ask(operation, method, path, headers={"Origin": FORUM}).status_code == 403
+        body = operation.get("requestBody", {}).get("content", {})
+        for example in body.get("application/json", {}).get("examples", {}).values():
+            check(example["value"], body)
+            assert ask(operation, method, path, json=example["value"], **key).status_code == 200
 
 
-def test_concurrent_requests_share_a_batch_and_one_failure_stays_its_own():
-    batches = []
-
-    def invert(numbers):
-        batches.append(list(numbers))
-        return [1 / number for number in numbers]
-
-    async def ask(*requests):
-        batcher = Batcher(invert)
-        return await asyncio.gather(*map(batcher.submit, requests), return_exceptions=True)
-
-    assert asyncio.run(ask([1], [2, 4])) == [[1], [0.5, 0.25]]
-    assert batches == [[1, 2, 4]]
-    good, bad = asyncio.run(ask([1], [0]))
-    assert (good, type(bad)) == ([1], ZeroDivisionError)
-
-
-def test_the_page_loads_nothing_from_elsewhere(client):
-    page = client.get("/")
+def test_the_page_needs_no_key_and_loads_nothing_from_elsewhere(locked):
+    page = locked.client.get("/")
     assert "default-src 'self'" in page.headers["Content-Security-Policy"]
     assert not re.search("https?://", page.text)

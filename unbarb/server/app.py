@@ -1,141 +1,117 @@
-"""The routes."""
+"""Put the endpoints, the page and the guard together."""
 
-import logging
-import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from importlib.resources import files
 from typing import Any
 
-from fastapi import FastAPI, Request, Response
-from fastapi.exceptions import RequestValidationError
-from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
-from pydantic_core import to_json
+from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
+from starlette.middleware.cors import CORSMiddleware
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.routing import Route
 from starlette.types import ASGIApp
 
-from unbarb import __version__
-from unbarb.moderator import as_posts
 from unbarb.pipeline.assembly import Pipeline
-from unbarb.server.batcher import Batcher
+from unbarb.server.endpoints import Endpoint, json_response
 from unbarb.server.errors import RequestError
 from unbarb.server.guard import Guard
-from unbarb.server.live import LiveFeed
+from unbarb.server.keys import Keys
+from unbarb.server.live.feed import LiveFeed
+from unbarb.server.live.stream import LiveApi
+from unbarb.server.native import NativeApi
+from unbarb.server.openapi import openapi_document
 from unbarb.server.options import HttpOptions
-from unbarb.server.perspective import Perspective, discovery_document
-from unbarb_shared.errors import UnbarbError
-from unbarb_shared.records import Result
-from unbarb_shared.worker.loop import Delivery
+from unbarb.server.perspective.api import PerspectiveApi
+from unbarb.server.scheduler import Scheduler
+from unbarb_shared.labels import LABELS
 from unbarb_shared.worker.monitoring import CONTENT_TYPE, Metrics
 
-logger = logging.getLogger(__name__)
-
-MAX_TEXTS = 1000
-
-_JSON = "application/json"
-_PAGE_FILES = {
-    "/": ("page.html", "text/html"),
-    "/docs": ("page.html", "text/html"),
-    "/page.js": ("page.js", "text/javascript"),
-    "/theme.css": ("theme.css", "text/css"),
-    "/page.css": ("page.css", "text/css"),
-}
+_MEDIA_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript"}
 _PAGE_HEADERS = {
+    "Cache-Control": "no-cache",
     "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
 }
-
-
-class Texts(BaseModel):
-    """The texts to judge."""
-
-    texts: list[str] = Field(max_length=MAX_TEXTS, examples=[["Fix the damn build, you idiot."]])
-
-
-class Results(BaseModel):
-    """One result for each text, in order."""
-
-    results: list[Result]
 
 
 class About(BaseModel):
     """What this server runs."""
 
     model: str
-    thresholds: dict[str, float]
+    labels: list[str] = Field(description="The standard labels, and any of the model's own.")
+    thresholds: dict[str, float] = Field(description="For each label that the model scores.")
     live: bool
+    needs_key: bool
 
 
-def create_app(pipeline: Pipeline, options: HttpOptions, feed: LiveFeed | None) -> ASGIApp:
+def create_app(
+    pipeline: Pipeline, options: HttpOptions, scheduler: Scheduler, feed: LiveFeed | None
+) -> ASGIApp:
     """The whole server."""
-    app = FastAPI(title="unbarb", version=__version__, docs_url=None, redoc_url=None)
-    metrics = Metrics("serve")
-    _add_perspective(app, Perspective(pipeline.model, options.suggestions), options, metrics)
-    _add_native(app, pipeline, feed, metrics)
-    for path, (name, kind) in _PAGE_FILES.items():
-        content = files(__package__).joinpath("static", name).read_bytes()
-        app.add_route(path, _constant(Response(content, headers=_PAGE_HEADERS, media_type=kind)))
-    for problem in (RequestError, RequestValidationError, HTTPException, UnbarbError):
-        app.add_exception_handler(problem, _refuse)
-    return Guard(app, options)
+    keys, metrics = Keys(options.api_keys), Metrics("serve")
+    about = About(
+        model=pipeline.model.version,
+        labels=list(dict.fromkeys([*LABELS, *pipeline.model.labels])),
+        thresholds=pipeline.thresholds,
+        live=feed is not None,
+        needs_key=bool(options.api_keys),
+    )
+    endpoints = [
+        *NativeApi(pipeline, scheduler, metrics).endpoints,
+        *PerspectiveApi(pipeline.model, options, keys, scheduler, metrics).endpoints,
+        *LiveApi(feed).endpoints,
+        *_status_endpoints(about, metrics),
+    ]
+    constants = dict(_page_files())
+    constants["/openapi.json"] = json_response(
+        openapi_document(endpoints, has_keys=about.needs_key)
+    )
+    routes = [Route(e.path, e.handler, methods=[e.method]) for e in endpoints]
+    routes += [Route(path, _constant(response)) for path, response in constants.items()]
+    keyless = {(e.method, e.path) for e in endpoints if e.key != "needed"}
+    keyless |= {("GET", path) for path in constants}
+    handlers: dict[Any, Any] = {RequestError: _refuse, HTTPException: _refuse}
+    handlers[ClientDisconnect] = _say_nothing
+    app = Guard(Starlette(routes=routes, exception_handlers=handlers), options, keys, keyless)
+    if not options.allow_origin:
+        return app
+    return CORSMiddleware(
+        app,
+        allow_origins=options.allow_origin,
+        allow_methods=["GET", "POST"],
+        allow_headers=["*"],
+        expose_headers=["Retry-After"],
+    )
 
 
-def _add_perspective(
-    app: FastAPI, api: Perspective, options: HttpOptions, metrics: Metrics
-) -> None:
-    # Plain routes: these are the hot path, and their clients expect Google's errors.
-    async def analyze(request: Request) -> Response:
-        started = time.monotonic()
-        answer = await api.analyze(await request.body())
-        metrics.observe_scoring(time.monotonic() - started)
-        return Response(to_json(answer), media_type=_JSON)
-
-    async def suggest(request: Request) -> Response:
-        return Response(to_json(await api.suggest(await request.body())), media_type=_JSON)
-
-    async def discover(request: Request) -> Response:
-        document = discovery_document(options.public_url or str(request.base_url))
-        return Response(to_json(document), media_type=_JSON)
-
-    app.add_route("/v1alpha1/comments:analyze", analyze, ["POST"])
-    app.add_route("/v1alpha1/comments:suggestscore", suggest, ["POST"])
-    app.add_route("/$discovery/rest", discover)
-
-
-def _add_native(app: FastAPI, pipeline: Pipeline, feed: LiveFeed | None, metrics: Metrics) -> None:
-    batcher = Batcher(pipeline.moderate)
-
-    @app.post("/v1/moderate", response_model=Results)
-    async def moderate(request: Texts) -> Response:
-        """Score up to 1,000 texts, and rewrite the flagged ones."""
-        started = time.monotonic()
-        results = await batcher.submit(as_posts(request.texts))
-        metrics.observe(Delivery(results, 0, time.monotonic() - started))
-        return Response(to_json({"results": results}), media_type=_JSON)
-
-    @app.get("/v1/about")
-    async def about() -> About:
+def _status_endpoints(about: About, metrics: Metrics) -> list[Endpoint]:
+    async def describe(request: Request) -> Response:
         """The model, the thresholds in force, and whether there is a live stream."""
-        thresholds = pipeline.thresholds
-        return About(model=pipeline.model.version, thresholds=thresholds, live=bool(feed))
+        return json_response(about)
 
-    @app.get("/v1/stream", response_class=StreamingResponse)
-    async def stream() -> Response:
-        """The live page's server-sent events: the latest results, and counts for each second."""
-        if not feed:
-            raise RequestError(404, "Start the server with an INPUT or --kafka to have a stream.")
-        headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
-        return StreamingResponse(feed.events(), headers=headers, media_type="text/event-stream")
+    async def health(request: Request) -> Response:
+        """200 once the model is loaded."""
+        return json_response({"status": "ok"})
 
-    @app.get("/healthz")
-    async def health() -> dict[str, str]:
-        """200 once the model is loaded. It needs no key."""
-        return {"status": "ok"}
-
-    @app.get("/metrics", response_class=Response)
-    async def scrape() -> Response:
+    async def scrape(request: Request) -> Response:
         """Prometheus metrics."""
         return Response(metrics.exposition(), media_type=CONTENT_TYPE)
+
+    return [
+        Endpoint("GET", "/v1/about", describe, About),
+        Endpoint("GET", "/healthz", health, dict, key="none"),
+        Endpoint("GET", "/metrics", scrape, "text/plain"),
+    ]
+
+
+def _page_files() -> Iterator[tuple[str, Response]]:
+    for file in files(__package__).joinpath("static").iterdir():
+        if kind := _MEDIA_TYPES.get(file.name.rpartition(".")[2]):
+            response = Response(file.read_bytes(), headers=_PAGE_HEADERS, media_type=kind)
+            for path in ("/", "/docs") if file.name == "page.html" else (f"/{file.name}",):
+                yield path, response
 
 
 def _constant(response: Response) -> Callable[[Request], Awaitable[Response]]:
@@ -145,15 +121,13 @@ def _constant(response: Response) -> Callable[[Request], Awaitable[Response]]:
     return endpoint
 
 
-async def _refuse(request: Request, error: Any) -> Response:
-    """FastAPI's own answers would quote the post back."""
-    if isinstance(error, RequestValidationError):
-        first = error.errors()[0]
-        error = RequestError(400, f"{'.'.join(map(str, first['loc']))}: {first['msg']}")
-    elif isinstance(error, HTTPException):
-        error = RequestError(error.status_code, error.detail)
-    elif isinstance(error, UnbarbError):
-        logger.error("%s", error)
-        error = RequestError(500, "The model failed.")
-    refusal: RequestError = error
-    return refusal.response()
+async def _refuse(request: Request, error: RequestError | HTTPException) -> Response:
+    if isinstance(error, RequestError):
+        return error.response()
+    response = RequestError(error.status_code, error.detail).response()
+    response.headers.update(error.headers or {})
+    return response
+
+
+async def _say_nothing(request: Request, error: ClientDisconnect) -> Response:
+    return Response()

@@ -1,35 +1,84 @@
 """Error answers, all in the envelope that Google's clients read."""
 
-from typing import Any
+from typing import Any, NotRequired
 
-from fastapi.responses import JSONResponse
+from pydantic_core import to_json
+from starlette.responses import Response
+from typing_extensions import TypedDict
+
+from unbarb_shared.errors import UnbarbError
+
+JSON = "application/json"
 
 _STATUSES = {
     400: "INVALID_ARGUMENT",
     401: "UNAUTHENTICATED",
     403: "PERMISSION_DENIED",
     404: "NOT_FOUND",
+    405: "UNIMPLEMENTED",
     408: "DEADLINE_EXCEEDED",
     413: "INVALID_ARGUMENT",
     429: "RESOURCE_EXHAUSTED",
     500: "INTERNAL",
+    503: "UNAVAILABLE",
 }
-_DETAIL_TYPE = "type.googleapis.com/google.commentanalyzer.v1alpha1.Error"
+
+
+class Problem(TypedDict):
+    """What went wrong. `details` are as Google gave them."""
+
+    code: int
+    message: str
+    status: str
+    details: NotRequired[list[dict[str, Any]]]
+
+
+class Refusal(TypedDict):
+    """The body of every error."""
+
+    error: Problem
 
 
 class RequestError(Exception):
-    """A request that is refused. `details` are Perspective's, such as `errorType`."""
+    """A request that is refused."""
 
-    def __init__(self, code: int, message: str, **details: Any) -> None:
+    def __init__(self, code: int, message: str, *details: dict[str, Any]) -> None:
         super().__init__(message)
-        self._code = code
+        self.code = code
         self._details = details
 
-    def response(self) -> JSONResponse:
-        """The answer to send."""
-        status = _STATUSES.get(self._code, "UNKNOWN")
-        error: dict[str, Any] = {"code": self._code, "message": str(self), "status": status}
+    def body(self) -> bytes:
+        """The answer's JSON."""
+        status = _STATUSES.get(self.code, "UNKNOWN")
+        problem = Problem(code=self.code, message=str(self), status=status)
         if self._details:
-            error["details"] = [{"@type": _DETAIL_TYPE, **self._details}]
-        headers = {"Retry-After": "1"} if self._code == 429 else None
-        return JSONResponse({"error": error}, self._code, headers)
+            problem["details"] = list(self._details)
+        return to_json(Refusal(error=problem))
+
+    def response(self) -> Response:
+        """The answer to send."""
+        headers = {"Retry-After": "1"} if self.code in (429, 503) else {}
+        if self.code == 401:
+            headers["WWW-Authenticate"] = "Bearer"
+        return Response(self.body(), self.code, headers, JSON)
+
+
+def busy() -> RequestError:
+    """The refusal at a limit on load."""
+    return RequestError(429, "The server is busy. Try again shortly.")
+
+
+def wrong_key(path: str) -> RequestError:
+    """Google answered with a 400 and this detail, and its clients look for them."""
+    return RequestError(
+        400 if path.startswith("/v1alpha1") else 401,
+        "API key not valid. Please pass a valid API key.",
+        {"@type": "type.googleapis.com/google.rpc.ErrorInfo", "reason": "API_KEY_INVALID"},
+    )
+
+
+def safe_description(error: Exception) -> str:
+    """Our own errors quote no post and no secret. Any other's message might."""
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror
+    return str(error) if isinstance(error, UnbarbError) else type(error).__name__

@@ -1,24 +1,26 @@
 """Decide who gets in, and how much of them, before any route runs."""
 
 import asyncio
-import hashlib
-import hmac
 import ipaddress
-from urllib.parse import parse_qs, urlsplit
+from collections import Counter
+from collections.abc import Collection
+from urllib.parse import urlsplit
 
+from starlette.datastructures import Headers
+from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from unbarb.server.errors import RequestError
+from unbarb.server.errors import RequestError, busy, wrong_key
+from unbarb.server.keys import Keys
 from unbarb.server.options import HttpOptions
+from unbarb.server.scheduler import MEDIUM, size_class
 
 MAX_BODY_BYTES = 2_000_000
-MAX_IN_FLIGHT = 512
-_MAX_BYTES_IN_FLIGHT = 2 * MAX_BODY_BYTES
+_MAX_IN_PROGRESS = (512, 256, 64)
+"""For small, medium and large requests. One size cannot use up the places of another."""
+_MAX_LARGE_BYTES = 2 * MAX_BODY_BYTES
 _BODY_SECONDS = 10
 _LOCAL_ENDINGS = (".localhost", ".cluster.local", ".svc", ".internal")
-_OPEN_PATHS = frozenset(
-    {"/", "/docs", "/page.js", "/page.css", "/theme.css", "/healthz", "/openapi.json"}
-)
 
 
 def is_loopback(host: str) -> bool:
@@ -30,95 +32,102 @@ def is_loopback(host: str) -> bool:
 
 
 class Guard:
-    """Checks the site, the key and the load, and reads the body within its limit."""
+    """Checks the site, the key and the load. `keyless` holds pairs of a method and a path."""
 
-    def __init__(self, app: ASGIApp, options: HttpOptions) -> None:
+    def __init__(
+        self, app: ASGIApp, options: HttpOptions, keys: Keys, keyless: Collection[tuple[str, str]]
+    ) -> None:
         self._app = app
-        self._keys = [_digest(key) for key in options.api_keys]
+        self._keys = keys
+        self._keyless = keyless
         self._public = urlsplit(options.public_url or "")
+        self._origins = options.allow_origin
         self._any_host = bool(options.api_keys)
-        self._requests = 0
-        self._bytes = 0
+        self._load = _Load(app)
+        # A batch has its keys in its body, so anyone can send one. They must not crowd others out.
+        self._keyless_load = _Load(app)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
-            return await self._app(scope, receive, send)
-        headers = {name.decode(): value.decode("latin-1") for name, value in scope["headers"]}
+        headers, path = Headers(scope=scope), scope["path"]
+        method = "GET" if scope["method"] == "HEAD" else scope["method"]
         try:
             self._check_site(headers)
-            if scope["path"] in _OPEN_PATHS and scope["method"] != "POST":
-                return await self._app(scope, receive, send)
-            self._check_key(scope, headers)
-            await self._admit(scope, receive, send)
+            has_key = self._keys.let_in(scope["query_string"].decode("latin-1"), headers)
+            if not has_key and (method, path) not in self._keyless:
+                raise wrong_key(path)
+            if method == "POST":
+                await (self._load if has_key else self._keyless_load).admit(scope, receive, send)
+            else:
+                await self._app(scope, receive, send)
         except RequestError as refusal:
             await refusal.response()(scope, receive, send)
+        except ClientDisconnect:
+            pass
 
-    def _check_site(self, headers: dict[str, str]) -> None:
+    def _check_site(self, headers: Headers) -> None:
         host = headers.get("host", "")
-        name = host.rpartition(":")[0].strip("[]") if host[-1:].isdigit() and ":" in host else host
+        name = host.rpartition(":")[0] if host[-1:].isdigit() and ":" in host else host
+        name = name.strip("[]")
         # A foreign name that resolves to this machine is how a web site gets round the browser.
-        if not (
-            self._any_host or _is_local_name(name.strip("[]")) or name == self._public.hostname
-        ):
+        if not (self._any_host or _is_local_name(name) or name == self._public.hostname):
             raise RequestError(403, "Unknown host name: set --public-url, or UNBARB_API_KEYS.")
         origin = headers.get("origin")
-        if origin is not None and origin.partition("://")[2] not in (
-            host,
-            self._public.netloc or host,
-        ):
-            raise RequestError(403, "Other web sites may not use this server.")
-
-    def _check_key(self, scope: Scope, headers: dict[str, str]) -> None:
-        if not self._keys:
+        if origin is None or origin in self._origins:
             return
-        in_query = parse_qs(scope["query_string"].decode("latin-1")).get("key", [""])[0]
-        bearer = headers.get("authorization", "").partition(" ")[2]
-        given = _digest(in_query or headers.get("x-goog-api-key") or bearer)
-        if not sum(hmac.compare_digest(given, key) for key in self._keys):
-            code = 400 if scope["path"].startswith(("/v1alpha1", "/$discovery")) else 401
-            raise RequestError(code, "API key not valid. Please pass a valid API key.")
+        if origin.partition("://")[2] not in (host, self._public.netloc or host):
+            raise RequestError(403, "Other web sites need --allow-origin to use this server.")
 
-    async def _admit(self, scope: Scope, receive: Receive, send: Send) -> None:
+
+class _Load:
+    """Reads each body within its limits, and counts the requests in progress."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+        self._requests: Counter[int] = Counter()
+        self._large_bytes = 0
+
+    async def admit(self, scope: Scope, receive: Receive, send: Send) -> None:
         body = bytearray()
-        self._requests += 1
         try:
-            self._check_load()
-            await self._read(body, receive)
-            pending: list[Message] = [{"type": "http.request", "body": bytes(body)}]
-
-            async def replay() -> Message:
-                return pending.pop() if pending else await receive()
-
-            await self._app(scope, replay, send)
+            await self._read(body, Request(scope, receive))
+            await self._serve(bytes(body), scope, receive, send)
         finally:
-            self._requests -= 1
-            self._bytes -= len(body)
+            self._large_bytes -= _large_part(body)
 
-    async def _read(self, body: bytearray, receive: Receive) -> None:
+    async def _read(self, body: bytearray, request: Request) -> None:
         try:
             async with asyncio.timeout(_BODY_SECONDS):
-                more = True
-                while more:
-                    message = await receive()
-                    body += message.get("body", b"")
-                    self._bytes += len(message.get("body", b""))
+                async for chunk in request.stream():
+                    before = _large_part(body)
+                    body += chunk
+                    self._large_bytes += _large_part(body) - before
                     if len(body) > MAX_BODY_BYTES:
                         raise RequestError(413, f"A body holds at most {MAX_BODY_BYTES:,} bytes.")
-                    self._check_load()
-                    more = message.get("more_body", False)
+                    if _large_part(body) and self._large_bytes > _MAX_LARGE_BYTES:
+                        raise busy()
         except TimeoutError:
             raise RequestError(408, "The body did not arrive in time.") from None
 
-    def _check_load(self) -> None:
-        if self._requests > MAX_IN_FLIGHT or self._bytes > _MAX_BYTES_IN_FLIGHT:
-            raise RequestError(429, "The server is busy. Try again shortly.")
+    async def _serve(self, body: bytes, scope: Scope, receive: Receive, send: Send) -> None:
+        pending: list[Message] = [{"type": "http.request", "body": body}]
+
+        async def replay() -> Message:
+            return pending.pop() if pending else await receive()
+
+        size = size_class(len(body))
+        if self._requests[size] >= _MAX_IN_PROGRESS[size]:
+            raise busy()
+        self._requests[size] += 1
+        try:
+            await self._app(scope, replay, send)
+        finally:
+            self._requests[size] -= 1
+
+
+def _large_part(body: bytearray) -> int:
+    return max(0, len(body) - MEDIUM)
 
 
 def _is_local_name(name: str) -> bool:
     """An address, or a name with no dot such as a container's: nothing a web site can own."""
     return "." not in name or name.replace(".", "").isdigit() or name.endswith(_LOCAL_ENDINGS)
-
-
-def _digest(key: str) -> bytes:
-    """Digests are equally long, so comparing them does not give away a key's length."""
-    return hashlib.sha256(key.encode(errors="replace")).digest()

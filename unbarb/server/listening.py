@@ -1,6 +1,5 @@
 """Open the socket, load the pipeline, and run the server."""
 
-import gc
 import logging
 import socket
 from contextlib import closing
@@ -8,7 +7,7 @@ from contextlib import closing
 from unbarb.moderator import as_posts
 from unbarb.pipeline.assembly import Pipeline
 from unbarb.server.options import ServeOptions
-from unbarb_shared.errors import ConfigError, require
+from unbarb_shared.errors import ConfigError, extra
 from unbarb_shared.worker.failures import ORDINARY_TEXT
 
 logger = logging.getLogger(__name__)
@@ -16,11 +15,12 @@ logger = logging.getLogger(__name__)
 
 def serve(inputs: list[str], options: ServeOptions) -> None:
     """Run until a signal."""
-    require("fastapi", "serve")
-    uvicorn = require("uvicorn", "serve")
-    from unbarb.server.app import create_app
-    from unbarb.server.guard import is_loopback
-    from unbarb.server.live import follow
+    with extra("serve"):
+        from unbarb.server.app import create_app
+        from unbarb.server.guard import is_loopback
+        from unbarb.server.live.following import following
+        from unbarb.server.running import Server
+        from unbarb.server.scheduler import Scheduler
 
     host = options.host
     if not (is_loopback(host) or options.api_keys or options.no_auth):
@@ -37,12 +37,10 @@ def serve(inputs: list[str], options: ServeOptions) -> None:
     with closing(listener):
         pipeline = Pipeline.from_options(options)
         pipeline.moderate(as_posts([ORDINARY_TEXT]))  # loads the rules before the first request
-        app = create_app(pipeline, options, follow(inputs, pipeline, options))
-        # No access log: Perspective's clients put their key in the address.
-        config = uvicorn.Config(
-            app, access_log=False, log_level="warning", ws="none", timeout_graceful_shutdown=2
-        )
-        gc.freeze()  # keeps the collector off the rules and word lists, which is a latency spike
-        shown = f"[{host}]" if ":" in host else host
-        logger.info("Listening on http://%s:%d", shown, listener.getsockname()[1])
-        uvicorn.Server(config).run([listener])
+        with following(inputs, pipeline, options) as feed:
+            scheduler = Scheduler()
+            app = create_app(pipeline, options, scheduler, feed)
+            server = Server(app, feed.end_streams if feed else lambda: None, scheduler.give_up)
+            shown = f"[{host}]" if ":" in host else host
+            logger.info("Listening on http://%s:%d", shown, listener.getsockname()[1])
+            server.run([listener])

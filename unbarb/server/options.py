@@ -1,8 +1,9 @@
 """The server's options."""
 
+import re
 from pathlib import Path
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from unbarb.pipeline.options import PipelineOptions
 from unbarb_extractor.options import InputOptions
@@ -23,9 +24,23 @@ class HttpOptions(Options):
     api_keys: Words = Field(default=[], repr=False)  # no flag: other users can read a command line
     no_auth: bool = switch("Listen on any address with no keys.")
     public_url: str | None = option(None, "URL", "The address that clients use, if behind a proxy.")
+    allow_origin: Words = option(
+        [], "URL", "A web site whose pages may call the server; repeatable."
+    )
+    drop_unknown_attributes: bool = switch(
+        "Leave out Perspective attributes that the model lacks, instead of refusing."
+    )
     suggestions: Path | None = option(
         None, "FILE", "Keep suggestscore feedback here, as training data."
     )
+
+    @field_validator("allow_origin")
+    @classmethod
+    def _as_browsers_send_them(cls, origins: list[str]) -> list[str]:
+        origins = [origin.lower().removesuffix("/") for origin in origins]
+        if not all(re.fullmatch(r"[a-z][\w+.-]*://[\w.:\[\]-]+", o, re.ASCII) for o in origins):
+            raise ValueError("name a site with no path, such as https://forum.example")
+        return [o.removesuffix(":443" if o.startswith("https:") else ":80") for o in origins]
 
 
 class FeedOptions(InputOptions, KafkaOptions, WorkerOptions):

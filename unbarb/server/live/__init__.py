@@ -1,0 +1,1 @@
+"""The stream of results behind the live page."""

@@ -1,0 +1,1 @@
+"""Google's Perspective API, version v1alpha1."""
