@@ -17,8 +17,8 @@ def judge(text, model=None, **policy):
         ("Hello [insult=0.45]", "passed", [], "doubtful"),
         ("Fix the damn build", "rewritten", ["toxic"], None),
         ("Fix the damn build [insult=0.45]", "rewritten", ["toxic"], "doubtful"),
-        ("Fix the damn build [threat=0.45]", "withheld", ["toxic", "threat"], "withheld"),
-        ("the damn wetbacks are here", "withheld", ["toxic", "identity_hate"], "withheld"),
+        ("Fix the damn build [threat=0.45]", "withheld", ["toxic"], "withheld"),
+        ("the damn wetbacks are here", "withheld", ["toxic"], "withheld"),
         ("A damn fine figure [sexual=0.6]", "withheld", ["toxic", "sexual"], "withheld"),
         (" ", "skipped", [], None),
         # Self-harm passes with its swearing, and with the names that its author calls themselves.

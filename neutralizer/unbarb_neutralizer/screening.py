@@ -1,23 +1,70 @@
-"""What a post's words show, whatever its scores: slurs, allowed words and offending spans."""
+"""What a post's words show, whatever its scores: what kind of offence, and where."""
 
 from unbarb_neutralizer.languages.en.lexicon import blame
-from unbarb_neutralizer.matching.draft import edits_text
-from unbarb_neutralizer.matching.reading import Reading, allowed_word_removals
-from unbarb_neutralizer.matching.syntax import VERDICTS
+from unbarb_neutralizer.matching.draft import Change, edits_text
+from unbarb_neutralizer.matching.reading import Reading
 
 _LEAST_BLAME_FOR_SPAN = 0.5
+_DISMISSING = ("idioms.dismissal", "words.fuck")
+_YOU = frozenset({"you", "u", "yourself", "yourselves", "urself", "y'all", "yall"})
 
 
 def verdicts(reading: Reading) -> set[str]:
     """The rules' verdicts on words that have no replacement: `!hate`, `!explicit`, `!abuse`."""
-    choices = {change.rule.choices[0] for change in filter(edits_text, reading.strong_changes)}
-    return choices.intersection(VERDICTS)
+    return {change.rule.choices[0] for change in filter(is_verdict, reading.strong_changes)}
 
 
-def without_allowed_words(reading: Reading) -> str | None:
-    """The text to judge in the post's place, if the policy allows some of its words."""
-    removals = allowed_word_removals(reading.strong_changes)
-    return reading.text_after(removals) if removals else None
+def is_verdict(change: Change) -> bool:
+    """Whether the rule refuses to let its words be replaced or shown."""
+    return change.rule.choices[0] in ("!hate", "!explicit", "!abuse")
+
+
+def is_slur(change: Change) -> bool:
+    """Whether the rule's verdict is `!hate`."""
+    return change.rule.choices == ("!hate",)
+
+
+def is_own(change: Change) -> bool:
+    """Whether the rule is the policy's."""
+    return change.rule.name.startswith("policy.")
+
+
+def wishes_harm(change: Change) -> bool:
+    """Whether the words threaten someone or tell them to die."""
+    return change.rule.name.endswith(".wishing_harm")
+
+
+def is_explicit(change: Change) -> bool:
+    """Whether the words are surely sexual. Other `!explicit` verdicts only fear that they are."""
+    is_sure = change.rule.name.endswith(".explicit") or is_own(change)
+    return is_sure and change.rule.choices == ("!explicit",)
+
+
+def is_graver_than_swearing(change: Change) -> bool:
+    """Whether the words would be no better behind a mask."""
+    is_cruel = change.rule.name.endswith((".cruel", ".abuse"))
+    return is_cruel or is_slur(change) or wishes_harm(change) or is_explicit(change)
+
+
+def is_swearing(change: Change) -> bool:
+    """False for a put-down that has no swear word."""
+    return not change.rule.name.endswith((".cruel", ".stupid"))
+
+
+def is_aimed(reading: Reading, change: Change) -> bool:
+    """A guess at whether the words attack someone, for a model that cannot tell."""
+    if change.rule.name.startswith("name_calling.") or change.rule.name.endswith(
+        (".cruel", ".abuse")
+    ):
+        return True
+    said = [word.plain for word in reading.words[change.first : change.last + 1]]
+    return change.rule.name in _DISMISSING and not _YOU.isdisjoint(said)
+
+
+def is_demeaning(reading: Reading, change: Change) -> bool:
+    """Whether the change is to a word that is acted on whatever the scores."""
+    words = reading.words[change.first : change.last]
+    return any(word.plain in reading.rulebook.demeaning for word in words)
 
 
 def offending_spans(reading: Reading) -> list[tuple[int, int]]:

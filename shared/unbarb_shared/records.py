@@ -143,6 +143,8 @@ class Result(Record):
     language: str | None = None
     """The language in which the post was judged; None for one that was not scored."""
     review: Review | None = None
+    advice: str | None = None
+    """For a flagged post, one sentence that tells its author what to change."""
 
     @classmethod
     def deletion(cls, source: str, id: str) -> Self:

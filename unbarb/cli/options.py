@@ -18,6 +18,7 @@ class CheckOptions(JsonOptions, PipelineOptions):
     """`unbarb check`."""
 
     explain: bool = switch("Show which words drove each label, and a transformer's attention.")
+    community: str | None = option(None, "NAME", "Apply this community's part of the policy.")
 
 
 class RunOptions(SinkOptions, PipelineOptions, JobOptions, WorkerOptions):

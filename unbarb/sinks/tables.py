@@ -18,7 +18,7 @@ _LEADING: dict[str, type] = {
 _CONTEXT = ("created_at", "author", "community", "parent_id")
 _TRAILING: dict[str, type] = {
     "edits": str, "spans": str, "op": str, "model": str, "schema_version": int,
-    "labels": str, "language": str, "review": str,
+    "labels": str, "language": str, "review": str, "advice": str,
 }  # fmt: skip
 _MOST_OWN_COLUMNS = 1000
 _FORMULA = re.compile(r"(?![-+]?\d[\d.,]*(?:[eE][-+]?\d+)?\Z)(?:\s*[=+\-@＝＋－＠]|[\t\r])")

@@ -49,6 +49,8 @@ def show_verdict(result: Result) -> None:
     """One result, with a bar for each score."""
     console = plain_console()
     console.print(Text("\n").join(_lines(result)), soft_wrap=True)
+    if result.advice:
+        console.print(Text(" " * _MARGIN + result.advice, style="italic"), soft_wrap=True)
     if result.scores:
         table = Table.grid(padding=(0, 2))
         for label, score in result.scores.items():

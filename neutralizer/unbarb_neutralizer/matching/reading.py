@@ -71,5 +71,6 @@ class Reading:
 
 
 def allowed_word_removals(changes: Iterable[Change]) -> list[Swap]:
-    """Swaps that hide the policy's allowed words from the classifier."""
-    return [Swap(c.first, c.last, "", ALLOWED) for c in changes if c.rule.name == ALLOWED]
+    """Swaps that hide allowed words, and harmless uses of rude ones, from the classifier."""
+    hidden = (ALLOWED, "guards.mentioned")
+    return [Swap(c.first, c.last, "", ALLOWED) for c in changes if c.rule.name in hidden]

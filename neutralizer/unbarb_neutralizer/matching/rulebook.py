@@ -8,11 +8,13 @@ from typing import NamedTuple
 
 from unbarb_neutralizer.languages.en import rules as english
 from unbarb_neutralizer.languages.en.lexicon import parts_of_speech
-from unbarb_neutralizer.matching.syntax import KEEP, MOST_ITEMS, Parser, Rule
+from unbarb_neutralizer.matching.syntax import KEEP, MASK, MOST_ITEMS, Parser, Rule, Slot
 from unbarb_shared.policy import Policy
 from unbarb_shared.text.vocabulary import ranks
 
 ALLOWED = "policy.allow"
+CITED = "\ue000"
+"""Stands for a slur or a swear word that is someone else's, which is always masked."""
 
 _STATEMENT = re.compile(r"^\S.*(?:\n[ \t]+\S.*)*", re.MULTILINE)
 
@@ -41,8 +43,9 @@ class Rulebook:
     def __init__(self, policy: Policy, language: BuiltIn | None = None) -> None:
         parser, built_in = language or _built_in()
         self.allowed = index_rules(_allowed(policy, parser))
-        own = index_rules(_own_rules(policy, parser))
-        self.strong = [self.allowed, own, *(built_in[name] for name in english.STRONG)]
+        self.own = index_rules(_own_rules(policy, parser))
+        cited = index_rules([Rule("guards.cited", (Slot(frozenset({CITED})),), 0, 1, (MASK,))])
+        self.strong = [cited, self.allowed, self.own, *(built_in[name] for name in english.STRONG)]
         """For words that are edited wherever they stand in a flagged post."""
         self.mild = built_in["mild"]
         """For words that are edited only if the post is still flagged."""
@@ -58,6 +61,10 @@ class Rulebook:
         self.joining = parser.words_of("joining")
         self.also_names = parser.words_of("also_a_name")
         self.identities = parser.words_of("identity")
+        self.people = parser.words_of("someone")
+        self.demeaning = parser.words_of("demeaning")
+        self.mild_names = parser.words_of("mild_name")
+        self.strong_names = parser.words_of("strong_name")
         self.filler = parser.words_of("filler")
 
 

@@ -13,9 +13,10 @@ from unbarb_neutralizer.languages.en.grammar import plural
 from unbarb_shared.text import tokenize
 from unbarb_shared.text.characters import fold
 
-Verdict = Literal["!keep", "!hate", "!explicit", "!abuse"]
+Verdict = Literal["!keep", "!mask", "!hate", "!explicit", "!abuse"]
 KEEP: Verdict = "!keep"
-VERDICTS = ("!keep", "!hate", "!explicit", "!abuse")
+MASK: Verdict = "!mask"
+VERDICTS = ("!keep", "!mask", "!hate", "!explicit", "!abuse")
 
 MOST_ITEMS = 12
 _MOST_OPTIONAL = 4

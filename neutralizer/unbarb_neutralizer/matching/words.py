@@ -4,15 +4,18 @@ import re
 from bisect import bisect_right
 
 from unbarb_neutralizer.languages.en.grammar import APOSTROPHE_S, CLITICS
-from unbarb_neutralizer.matching.rulebook import Rulebook
+from unbarb_neutralizer.languages.en.mentions import is_harmless_use, is_reported
+from unbarb_neutralizer.matching.prose import CODE
+from unbarb_neutralizer.matching.rulebook import CITED, Rulebook
 from unbarb_shared.text import Token, tokenize
 
 EDGE = "<edge>"
 EMOJI = "<emoji>"
 FIXED = "<fixed>"
 """Code or a name, which no rule can match."""
+MENTIONED = "<mentioned>"
+"""A mild name that is reported, denied or in a title."""
 
-_CODE = re.compile(r"```.*?```|`[^`\n]+`", re.DOTALL)
 _HASHTAG = re.compile(r"(?<![\w&])#[^\W\d]\w*")
 
 
@@ -24,6 +27,9 @@ def read_words(text: str, rulebook: Rulebook) -> list[Token]:
         start, end, plain, kind, _ = token
         if has_lines and words and "\n" in text[words[-1].end : start]:
             words.append(Token(words[-1].end, words[-1].end, EDGE, "mark"))
+        if plain == CITED:
+            words.append(Token(start, end, CITED, "word"))
+            continue
         if kind != "word":
             is_emoji = not plain.isascii() and plain != "—" and plain not in listed
             words.append(Token(start, end, EMOJI, kind) if is_emoji else token)
@@ -47,7 +53,7 @@ def read_words(text: str, rulebook: Rulebook) -> list[Token]:
             _append(words, Token(start, end, written.lower(), kind), rulebook)
         else:
             _append(words, token, rulebook)
-    return fix_code(text, words) if "`" in text else words
+    return _mark_mentions(text, fix_code(text, words) if "`" in text else words, rulebook)
 
 
 def hashtags(text: str) -> list[tuple[int, int]]:
@@ -78,7 +84,23 @@ def _append(words: list[Token], word: Token, rulebook: Rulebook) -> None:
     words.append(word)
 
 
+def _mark_mentions(text: str, words: list[Token], rulebook: Rulebook) -> list[Token]:
+    marked, quotes = list(words), 0
+    for index, word in enumerate(words):
+        plain = word.plain
+        quotes += plain == '"'
+        is_strong = plain in rulebook.strong_names or (quotes % 2 and plain in rulebook.rude)
+        if plain in rulebook.allowed or plain in rulebook.own:
+            continue
+        if plain in rulebook.mild_names:
+            if is_reported(words, index, index + 1) or is_harmless_use(text, words, index):
+                marked[index] = word._replace(plain=MENTIONED)
+        elif is_strong and is_reported(words, index, index + 1):
+            marked[index] = word._replace(plain=CITED)
+    return marked
+
+
 def fix_code(text: str, words: list[Token]) -> list[Token]:
     """`words`, with those in backticks put out of every rule's reach."""
-    code = [block.span() for block in _CODE.finditer(text)]
+    code = [block.span() for block in CODE.finditer(text)]
     return [w._replace(plain=FIXED) if enclosing(code, w.start) else w for w in words]

@@ -1,35 +1,57 @@
 """The `substitute` and `remove` modes."""
 
 import re
+from collections.abc import Sequence
 
 from unbarb_neutralizer.languages.en.repair import Swap
 from unbarb_neutralizer.matching.draft import Change
 from unbarb_neutralizer.matching.reading import Reading
-from unbarb_neutralizer.matching.syntax import VERDICTS
-from unbarb_neutralizer.rewriters.attempts import Attempt, Rewrite
-from unbarb_shared.policy import Mode, Policy
+from unbarb_neutralizer.matching.syntax import MASK, VERDICTS
+from unbarb_neutralizer.rewriters.attempts import Attempt, Rewrite, attempts
+from unbarb_neutralizer.rewriters.mask import masked
+from unbarb_shared.policy import Policy
 from unbarb_shared.records import apply_edits
 
 _WORD = re.compile(r"(?<![@#&\w])\w+")
 
 
-def replace(reading: Reading, attempt: Attempt, policy: Policy) -> Rewrite | None:
+def replace(
+    reading: Reading, attempt: Attempt, policy: Policy, cuts: Sequence[Swap] = ()
+) -> Rewrite | None:
     """None if the post was nothing but abuse, or if a substitution breaks its sentence."""
-    text, mode = reading.text, policy.mode
-    swaps = [s for change in attempt.changes for s in _swaps(reading, change, attempt.choice, mode)]
-    edits = reading.edits_for(swaps)
+    text, swaps, masks = reading.text, list(cuts), []
+    for change in attempt.changes:
+        choices, name = change.rule.choices, change.rule.name
+        said = choices[min(attempt.choice, len(choices) - 1)]
+        rude = reading.offending_words(change)
+        if said == MASK:
+            masks += [Swap(at, at + 1, masked(reading, at, policy), name) for at in rude]
+        elif said and (policy.mode == "remove" or said in VERDICTS):
+            swaps += [Swap(at, at + 1, "", name) for at in rude]
+        else:
+            swaps.append(Swap(change.first, change.last, said, name))
+    edits = reading.edits_for(sorted(swaps + masks))
     output = apply_edits(text, edits)
     if all(word.lower() in reading.rulebook.filler for word in _WORD.findall(output)):
         return None
-    if mode == "substitute" and reading.leaves_a_hole(output):
+    if policy.mode == "substitute" and reading.leaves_a_hole(output):
         return None
-    hidden = attempt.allowed_word_removals
-    return Rewrite(edits, output, reading.text_after(swaps + hidden) if hidden else output)
+    # The classifier reads through masks, and knows nothing of the mark of a cut.
+    hidden = [swap._replace(text="") for swap in (*masks, *cuts)] + attempt.allowed_word_removals
+    to_check = reading.text_after(swaps[len(cuts) :] + hidden) if hidden else output
+    return Rewrite(edits, output, to_check)
 
 
-def _swaps(reading: Reading, change: Change, choice: int, mode: Mode) -> list[Swap]:
-    choices, name = change.rule.choices, change.rule.name
-    replacement = choices[min(choice, len(choices) - 1)]
-    if replacement and (mode == "remove" or replacement in VERDICTS):
-        return [Swap(i, i + 1, "", name) for i in reading.offending_words(change)]
-    return [Swap(change.first, change.last, replacement, name)]
+def with_masks(reading: Reading, policy: Policy) -> Rewrite | None:
+    """Drop the swearing that only adds force, and mask the rest, which cannot misread it."""
+    attempt = next(attempts(reading))
+    changes = [
+        change if _is_sure(change) else change._replace(rule=change.rule._replace(choices=(MASK,)))
+        for change in attempt.changes
+    ]
+    return replace(reading, attempt._replace(changes=changes), policy) if changes else None
+
+
+def _is_sure(change: Change) -> bool:
+    is_intensifier = change.rule.name == "intensifiers.adverb"
+    return is_intensifier or change.rule.name.startswith("policy.")

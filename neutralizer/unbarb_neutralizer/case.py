@@ -1,0 +1,109 @@
+"""One post that may need action, with all that its words show under one policy."""
+
+from functools import cached_property
+
+from unbarb_neutralizer import screening
+from unbarb_neutralizer.matching.draft import Change, edits_text
+from unbarb_neutralizer.matching.prose import Prose
+from unbarb_neutralizer.matching.rulebook import CITED
+from unbarb_neutralizer.watchlist import Watchlist
+from unbarb_shared.labels import ATTACKS, ScoreMap, flagging, reached
+from unbarb_shared.policy import Policy
+from unbarb_shared.records import ScoredPost
+
+NEAR = 0.8
+"""From this share of a threshold, a score is near it."""
+
+
+class Case:
+    """`scores` start as the post's, and are lowered where the policy excuses some of its words."""
+
+    def __init__(self, post: ScoredPost, policy: Policy, watchlist: Watchlist) -> None:
+        self.post, self.policy, self.watchlist = post, policy, watchlist
+        self.text = post.text or ""
+        self.scores: ScoreMap = post.scores or {}
+        self.thresholds = post.thresholds | policy.thresholds
+        self.hits = watchlist.hits(self.text, is_flagged=bool(self.labels))
+        self.found = {hit.kind for hit in self.hits}
+        self.prose = Prose(self._with_cited_slurs_covered())
+        self.reading = watchlist.read(self.prose.text)
+
+    def _with_cited_slurs_covered(self) -> str:
+        """The rules mask a covered word, and the classifier never sees it."""
+        cells = list(self.text)
+        for start, end, kind in self.hits:
+            if kind == "cited" or (kind == "slur" and "identity_hate" not in self.policy.withhold):
+                cells[start:end] = CITED * (end - start)
+        return "".join(cells)
+
+    @cached_property
+    def changes(self) -> list[Change]:
+        """What the rules for strong words would edit, or refuse to."""
+        return list(filter(edits_text, self.reading.strong_changes))
+
+    @property
+    def labels(self) -> list[str]:
+        """The labels that flag the post."""
+        return flagging(self.scores, self.thresholds)
+
+    @property
+    def own_changes(self) -> list[Change]:
+        """The claims of the policy's own rules."""
+        return [change for change in self.changes if screening.is_own(change)]
+
+    @cached_property
+    def is_demeaning(self) -> bool:
+        """Whether it uses a word such as "retard", which is acted on whatever the scores."""
+        return any(screening.is_demeaning(self.reading, change) for change in self.changes)
+
+    @property
+    def needs_action(self) -> bool:
+        """Whether the model, the watchlist or a rule of the policy objects to the post."""
+        return bool(self.labels or self.hits or self.own_changes or self.is_demeaning)
+
+    @property
+    def has_slur(self) -> bool:
+        """A word that is a slur in only one of its senses counts once the post is flagged."""
+        changes = self.changes if self.labels else self.own_changes
+        return "slur" in self.found or any(map(screening.is_slur, changes))
+
+    @property
+    def nearly_withheld_for(self) -> list[str]:
+        """The labels that withhold, and that a flagged post comes near to."""
+        near = reached(self.scores, self.thresholds, NEAR) if self.labels else []
+        return [label for label in self.policy.withhold if label in near]
+
+    @property
+    def can_tell_attacks(self) -> bool:
+        """Whether the model tells an attack on someone from mere swearing."""
+        return self.scores.get("insult") is not None
+
+    @property
+    def is_attack(self) -> bool:
+        """Whether the post is aimed at someone."""
+        if self.can_tell_attacks:
+            return not ATTACKS.isdisjoint(self.labels)
+        return any(screening.is_aimed(self.reading, change) for change in self.changes)
+
+    def flags(self, scores: ScoreMap) -> bool:
+        """Whether a text with these scores would be flagged under the same policy."""
+        return bool(flagging(scores, self.thresholds))
+
+    def attacks_in(self, scores: ScoreMap, share: float = NEAR) -> list[str]:
+        """The labels of attack that reach this share of their thresholds."""
+        return [label for label in reached(scores, self.thresholds, share) if label in ATTACKS]
+
+    def spans(self) -> list[tuple[int, int]]:
+        """Where the offence lies in the post's text."""
+        spans = [hit[:2] for hit in self.hits]
+        if self.labels or self.is_demeaning:
+            spans += [self.prose.span(*span) for span in screening.offending_spans(self.reading)]
+        for first, last, _ in self.own_changes:
+            words = self.reading.words
+            spans.append(self.prose.span(words[first].start, words[last - 1].end))
+        merged: list[tuple[int, int]] = []
+        for start, end in sorted(spans):
+            if merged and start <= merged[-1][1]:
+                start, end = merged[-1][0], max(end, merged.pop()[1])
+            merged.append((start, end))
+        return merged

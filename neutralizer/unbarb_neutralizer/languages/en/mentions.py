@@ -1,0 +1,121 @@
+"""Tell a rude word that is reported, denied or part of a name from one that is meant."""
+
+import re
+
+from unbarb_neutralizer.languages.en.lexicon import parts_of_speech
+from unbarb_shared.text import Token
+
+
+def _set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+_REACH = 12
+_STOPS = _set(". ! ? <edge>")
+_QUOTES = _set("\" '")
+_CALLING = _set("call calls called calling labelled labeled nicknamed")
+_SAYING = _set(
+    "say says said saying yell yells yelled yelling shout shouts shouted shouting scream screams "
+    "screamed screaming wrote writes writing written painted sprayed scrawled carved keyed texted "
+    "messaged typed typing spamming spammed chanted chanting muttered whispered hissed told "
+    "use uses used using hear heard hearing sent commented replied"
+)
+_NAMING = _set("word words term terms slur slurs insult insults epithet")
+_CONDEMNING = _NAMING | _set("offensive derogatory hurtful racist homophobic transphobic ableist")
+_SELF = _set("i we i'm im i'll ill i'd i've we'll we're let's lets me")
+_YOU = _set("you u ya ur you're youre y'all yall")
+_PASSIVE = _set("was were been being be get gets got getting am i'm im")
+_DISOWNING = _set(
+    "not never don't dont didn't didnt shouldn't wouldn't stop quit sorry nobody if who anyone"
+)
+_ASSERTING = _set("is are was were 's should must will need because but what such")
+_DETERMINERS = _set("the this that these those some")
+_DENIED = re.compile(
+    r"(?:^| )(?:you're|youre|ur|he's|she's|they're|i'm|im|we're|are|is|am|was|were|you) "
+    r"(?:(?:really|definitely|certainly) )?(?:not|no|aren't|arent|ain't|weren't)"
+    r"(?: being)?(?: a| an)?$|(?:he|she) (?:isn't|wasn't)(?: a| an)?$"
+    r"|(?:doesn't|not|don't) (?:make|mean|think) (?:you|you're|you are|him|her)(?: a| an)?$"
+)
+_OF_ONESELF = re.compile(
+    r"(?:^| )(?:i'm|im|i am|i was|i feel|i felt|i look|i looked|me feel|i'm feeling)"
+    r"(?: (?:so|such|just|really|too|being|like|a|an|bit|of|the|total|complete|absolute))*$"
+)
+_WORKS = _set(
+    "novel novels book books film films movie movies song songs album albums series musical "
+    "podcast read reading reread watch watched watching rewatched listening soundtrack sequel"
+)
+_TITLES = _set("mr mrs ms miss dr prof professor coach")
+
+
+def is_reported(words: list[Token], first: int, last: int) -> bool:
+    """Whether `words[first:last]` are someone else's, or are spoken of as words."""
+    before, after = _before(words, first), [w.plain for w in words[last : last + _REACH]]
+    following = [word for word in after if word not in _QUOTES]
+    if following[:1] in (["is"], ["was"]) and not _CONDEMNING.isdisjoint(following[1:4]):
+        return "not" not in following[1:3] and not _DETERMINERS.intersection(before[-2:])
+    for at in reversed(range(len(before))):
+        cue, speaker, between = before[at], before[max(at - 4, 0) : at], before[at + 1 :]
+        if cue in _NAMING and set(between) <= {*_QUOTES, "like", "such", "as", ":", "*"}:
+            return True
+        if cue in _CALLING and _is_disowned(speaker, cue, between) and _is_label(between):
+            return True
+        is_quoted = between.count('"') % 2 or between.count("'") % 2
+        stands_alone = not between and not _is_subject_of(following)
+        if cue in _SAYING and (is_quoted or stands_alone) and _is_disowned(speaker, cue, []):
+            return True
+    return False
+
+
+def is_harmless_use(text: str, words: list[Token], index: int) -> bool:
+    """For a mild name such as "idiot": whether it is denied, said of oneself, or in a title."""
+    before = " ".join(_before(words, index))
+    if _DENIED.search(before) or _OF_ONESELF.search(before):
+        after = {word.plain for word in words[index + 1 : index + 4]}
+        return after.isdisjoint({"like", "unlike", "as"})  # "I'm not an idiot like you"
+    nearby = {word.plain for word in words[max(index - 6, 0) : index + 7]}
+    return not _WORKS.isdisjoint(nearby) and is_part_of_a_name(text, words, index)
+
+
+def is_part_of_a_name(text: str, words: list[Token], index: int) -> bool:
+    """Whether a word has a capital, as has a word beside it: "Carrie Coon", "The Idiot"."""
+
+    def is_capitalised(at: int) -> bool:
+        is_word = 0 <= at < len(words) and words[at].kind == "word" and words[at].plain != "i"
+        return is_word and text[words[at].start : words[at].end].istitle()
+
+    before = _before(words, index)
+    if not is_capitalised(index) or not _YOU.isdisjoint(before[-1:]):
+        return False
+    has_title = not _TITLES.isdisjoint(word.plain for word in words[max(index - 2, 0) : index])
+    is_joined = before[-1:] == ["and"] and is_capitalised(index - 2)
+    return has_title or is_joined or is_capitalised(index - 1) or is_capitalised(index + 1)
+
+
+def _before(words: list[Token], index: int) -> list[str]:
+    """The words that lead up to this one in its sentence."""
+    plain = [word.plain for word in words[max(index - _REACH, 0) : index]]
+    start = max((at + 1 for at, word in enumerate(plain) if word in _STOPS), default=0)
+    return plain[start:]
+
+
+def _is_disowned(speaker: list[str], cue: str, between: list[str]) -> bool:
+    """ "I call them that" and "everyone calls you that" are the author's own abuse."""
+    if not _DISOWNING.isdisjoint(speaker):
+        return True
+    if cue == "called" and not _PASSIVE.isdisjoint(speaker[-2:]):
+        return _YOU.isdisjoint(speaker)
+    is_an_order = not speaker and cue in ("call", "say", "use")
+    return not is_an_order and _SELF.isdisjoint(speaker[-2:]) and _YOU.isdisjoint(between)
+
+
+def _is_label(between: list[str]) -> bool:
+    """Whether these words lead from "called" to what someone was called."""
+    if between[:1] and between[0] in _DETERMINERS and len(between) < 3:
+        return False  # "I called the idiot back"
+    breaks = _ASSERTING | _YOU | _DETERMINERS | _SELF - {"me"}
+    return len(between) <= 7 and breaks.isdisjoint(between[1:]) and between[-1:] != [","]
+
+
+def _is_subject_of(following: list[str]) -> bool:
+    verbs = parts_of_speech()["verb"]
+    return any(word in verbs or word in _ASSERTING for word in following[:1])

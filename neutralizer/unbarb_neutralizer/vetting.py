@@ -1,0 +1,92 @@
+"""Find a rewrite that may be shown: the lightest that the rules, the check and the model accept."""
+
+from typing import NamedTuple
+
+from unbarb_neutralizer import screening
+from unbarb_neutralizer.case import NEAR, Case
+from unbarb_neutralizer.excuses import aims_allowed_word
+from unbarb_neutralizer.languages import is_english
+from unbarb_neutralizer.rewriters import Rewrite, required_edits, rewrites
+from unbarb_neutralizer.rewriters.cut import Part, cut, parts
+from unbarb_neutralizer.rewriters.replace import with_masks
+from unbarb_neutralizer.scoring import Asking, score
+from unbarb_shared.labels import ScoreMap, reached
+from unbarb_shared.records import Edit, apply_edits
+from unbarb_shared.text import sentences
+
+_CIVIL = 0.7
+"""What remains of an attack must score under this share of each attack's threshold."""
+_MOST_PARTS = 60
+
+
+class Approved(NamedTuple):
+    """A rewrite of the post's own text, markup and all."""
+
+    edits: list[Edit]
+    output: str
+    scores: ScoreMap
+
+
+def best_rewrite(case: Case) -> Asking[Approved | None]:
+    """Replace words; failing that, mask swearing that attacks nobody, or cut the abuse out."""
+    reading, policy = case.reading, case.policy
+    if not case.labels and not case.is_demeaning:
+        return (yield from _vet(case, required_edits(reading, policy)))
+    has_no_substitute = policy.mode == "substitute" and screening.verdicts(reading)
+    if not has_no_substitute and not reading.is_beyond_rules(case.labels):
+        for rewrite in rewrites(reading, policy):
+            if approved := (yield from _vet(case, rewrite)):
+                return approved
+    may_be_sexual = "!explicit" in screening.verdicts(reading) and case.scores.get("sexual") is None
+    if policy.mode == "mask" or may_be_sexual or any(map(screening.is_verdict, case.own_changes)):
+        return None
+    if _may_mask(case) and (approved := (yield from _vet(case, with_masks(reading, policy)))):
+        return approved
+    abusive = yield from _abusive_parts(case)
+    return (yield from _vet(case, cut(reading, abusive, policy))) if abusive else None
+
+
+def _vet(case: Case, rewrite: Rewrite | None) -> Asking[Approved | None]:
+    if not rewrite:
+        return None
+    edits = case.prose.restore(rewrite.edits)
+    output = apply_edits(case.text, edits)
+    if case.watchlist.hits(output):
+        return None
+    text = rewrite.to_check
+    # A long civil passage can drown a short cruel one, so each sentence is also judged alone.
+    alone = [text[start:end] for start, end in sentences(text)] if case.is_attack else []
+    if case.is_attack and aims_allowed_word(case.reading):
+        alone.append(rewrite.output)
+    whole = f"{text} {case.prose.addresses}".rstrip()
+    scores, *others = yield from score(whole, *(part.strip() for part in alone[:_MOST_PARTS]))
+    remains = case.is_attack and any(case.attacks_in(s, _CIVIL) for s in (scores, *others))
+    return None if remains or case.flags(scores) else Approved(edits, output, scores)
+
+
+def _may_mask(case: Case) -> bool:
+    """A mask hides a word and not its meaning, so it will do only where that is harmless."""
+    if not is_english(case.post):
+        return False  # its own rules mask what they safely can
+    if not case.can_tell_attacks or case.attacks_in(case.scores) or case.is_demeaning:
+        return False
+    return not any(map(screening.is_graver_than_swearing, case.changes))
+
+
+def _abusive_parts(case: Case) -> Asking[list[Part]]:
+    """The clauses to cut, or whole sentences. No part, if one of them withholds the post."""
+    reading = case.reading
+    candidates = parts(reading)
+    if not 1 < len(candidates) <= _MOST_PARTS:
+        return []
+    scores = yield from score(*(part.text for part in candidates))
+    abusive = []
+    for part, its_scores in zip(candidates, scores, strict=True):
+        if not set(reached(its_scores, case.thresholds)).isdisjoint(case.policy.withhold):
+            return []
+        changes = [change for change in case.changes if part.first <= change.first < part.last]
+        is_beyond_edits = not changes and reached(its_scores, case.thresholds, NEAR)
+        has_verdict = any(map(screening.is_verdict, changes))
+        if is_beyond_edits or case.attacks_in(its_scores, _CIVIL) or has_verdict:
+            abusive.append(part)
+    return abusive
