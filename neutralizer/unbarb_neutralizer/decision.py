@@ -126,10 +126,10 @@ class Judge:
 
 def _fault(case: Case) -> Ground:
     """The gravest thing that is wrong with a post that the policy lets be rewritten."""
-    if case.is_attack:
-        return grounds.ATTACK
     if case.is_demeaning:
         return grounds.DEMEANING
+    if case.labels and case.is_attack:
+        return grounds.ATTACK
     if case.own_changes:
         return grounds.OWN_RULE
     if case.hits:
