@@ -29,6 +29,14 @@ def moderator():
     return Moderator()
 
 
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def page(request):
+    from browsers import browser
+
+    with browser(request.param) as page:
+        yield page
+
+
 def unbarb(*arguments, input=b"", env=None, cwd=None, status=0):
     """Run the real command, and check that it ends as expected and without a traceback."""
     done = subprocess.run(

@@ -1,4 +1,4 @@
-"""The page and the reports, in real browsers."""
+"""The page, in real browsers."""
 
 import json
 import shlex
@@ -10,7 +10,6 @@ import pytest
 from selenium.webdriver.common.keys import Keys
 
 from brokers import any_broker
-from browsers import BROWSERS, browser
 from conftest import ROOT, free_port
 from serving import TAGGED, serving
 from stack import Stack
@@ -20,12 +19,6 @@ HTML = '<img src=x onerror="document.title=1"><b>hello</b>'
 SHOWN = "#results li > div > .post"
 ORIGINALS = "#results details .post"
 THREAT = "[threat=0.9] I know your address"
-
-
-@pytest.fixture(scope="module", params=BROWSERS)
-def page(request):
-    with browser(request.param) as page:
-        yield page
 
 
 @pytest.fixture(scope="module")
