@@ -166,6 +166,14 @@ def test_a_replay_keeps_a_multiple_of_the_recordings_pace():
     assert time.monotonic() - started >= 2
 
 
+def test_a_pace_is_refused_for_a_feed_with_no_dates():
+    rows = [{"text": "hi"}, {"text": "hi", "created_at": "2024-05-01T09:00:00"}]
+    refused = unbarb("extract", "-", "--pace", 4, input=json_lines(rows[0]).encode(), status=1)
+    assert (refused.stdout, b"--pace needs dates" in refused.stderr) == (b"", True)
+    mixed = unbarb("extract", "-", "--pace", 4, input=json_lines(*rows).encode())
+    assert len(lines(mixed.stdout)) == 2
+
+
 def test_resuming_a_finished_feed_sends_nothing_again(dumps, tmp_path):
     resuming = (dumps, "--resume", "--state", tmp_path / "state")
     assert len(ids(*resuming)) == 600

@@ -5,6 +5,7 @@ import logging
 import os
 import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +17,8 @@ from unbarb_shared.plugins import Source, load_plugin, naming_the_plugin
 from unbarb_shared.records import Post
 
 logger = logging.getLogger(__name__)
+
+_POSTS_TO_FIND_A_DATE = 100
 
 
 class Input(NamedTuple):
@@ -78,7 +81,7 @@ class Extractor:
             self._bytes_done += self._current.size if self._current else 0
             self._current = self.inputs[number]
             if finished.get(number) != self._current.stamp:
-                yield from self._paced(self._read(number, cursors.get(number)))
+                yield from self._paced(self._current.name, self._read(number, cursors.get(number)))
 
     def _read(self, number: int, cursor: str | None) -> Iterator[Post]:
         name, source, *_ = self.inputs[number]
@@ -97,15 +100,28 @@ class Extractor:
         if keeps:
             logger.info("%s: the filters kept %s of %s posts", name, f"{kept:,}", f"{read:,}")
 
-    def _paced(self, posts: Iterator[Post]) -> Iterator[Post]:
+    def _paced(self, name: str, posts: Iterator[Post]) -> Iterator[Post]:
         """Keep the gaps between creation times, divided by the `pace` option."""
         pace, origin = self._options.pace, None
-        for post in posts:
+        for post in _with_dates(name, posts) if pace else posts:
             if pace and post.created_at:
                 recorded = post.created_at.timestamp() / pace
                 origin = time.monotonic() - recorded if origin is None else origin
                 time.sleep(max(0.0, origin + recorded - time.monotonic()))
             yield post
+
+
+def _with_dates(name: str, posts: Iterator[Post]) -> Iterator[Post]:
+    """The same posts, once one of the first has shown that there is a pace to keep."""
+    first: list[Post] = []
+    for post in islice(posts, _POSTS_TO_FIND_A_DATE):
+        first.append(post)
+        if post.created_at:
+            break
+    else:
+        if any(post.op == "post" and not post.error for post in first):
+            raise InputError(f"{name}: --pace needs dates, and the first posts have no created_at")
+    return chain(first, posts)
 
 
 def _posts(name: str, source: Source, cursor: str | None) -> Iterator[Post]:
