@@ -6,6 +6,7 @@ import json
 import lzma
 from datetime import UTC, datetime
 
+import openpyxl
 import pyarrow
 import pyarrow.parquet
 import pytest
@@ -55,7 +56,12 @@ FORMS = {
     "utf16.csv": table().encode("utf-16"),
     "utf16be.csv": table().encode("utf-16-be"),
     "excel_unicode.txt": table("\t").replace("\n", "\r\n").encode("utf-16"),
-    "windows.csv": table().encode("cp1252"),
+    "joined.csv": table().replace("food\n", "food\nid,text,topic\n"),
+    "envelope.json": json.dumps({"message": "ok", "page": {"n": 1}, "data": ROWS}),
+    "deep.json": json.dumps(
+        {"a": {"users": [{"name": "x"}], "edges": [{"node": r} for r in ROWS]}}
+    ),
+    "pages.jsonl": "".join(json.dumps({"items": rows}) + "\n" for rows in (ROWS[:2], [], ROWS[2:])),
     "crlf.csv": table().replace("\n", "\r\n"),
     "blank_rows.csv": "\n" + table().replace("food\n", "food\n\n,,\n") + "\n\n",
     "title.csv": "Survey export, spring\n\n" + table(";"),
@@ -128,6 +134,14 @@ def test_half_an_emoji_does_not_cost_the_post(read):
         ("a.jsonl", '{"text":"a"}\n' + "[" * 99_999 + '\n{"text":"b"}', "nested deeper"),
         ("a.json", '[{"text":"a"},\n{"text": oops},\n{"text":"b"}]', "line 2: not valid JSON"),
         ("a.json", '[{"text":"a"},\n{"text": "x},\n{"text":"b"}]', "line 2: not valid JSON"),
+        ("a.json", '["a", oops, "b"]', "line 1: not valid JSON"),
+        ("a.json", b'[{"text":"a"},{"text":"\xe9"},{"n":1,"text":"b"}]', "bytes that"),
+        (
+            "a.json",
+            '[\n {"text":"a"},\n {"text": oops},\n {"n":1,"text":"b"}]',
+            "line 3: not valid",
+        ),
+        ("a.json", '{"k":1,"posts":[{"text":"a"},{"text":oops},{"text":"b"}]}', "not valid JSON"),
         ("a.csv", "n,text\n1,a\n2\n3,b\n", "line 3: 1 cells under 2 headings"),
         ("a.csv", "n,text\n1,a\n2,x,y\n3,b\n", "line 3: 3 cells under 2 headings"),
         ("a.csv", 'n,text\n1,a\n2,"open\n3,b\n', "line 3: a quotation mark"),
@@ -144,7 +158,86 @@ def test_a_broken_row_is_an_error_and_its_neighbours_are_read(read, name, conten
 
 
 def test_tsv_need_not_quote(read):
-    assert read("a.tsv", 'id\ttext\n1\t"Hi" she said\n')[0][1] == '"Hi" she said'
+    texts = ['"Hi" she said', '"an open quote', "between", 'he is 6"', "last"]
+    content = "id\ttext\n" + "".join(f"{n}\t{text}\n" for n, text in enumerate(texts))
+    assert [post[1] for post in read("a.tsv", content)] == texts
+
+
+def test_a_stray_byte_spoils_only_its_row_and_another_encoding_is_named(read):
+    *good, bad = read("a.csv", table().encode() + b"4,caf\xe9,x\n")
+    assert good == CLEAN
+    assert bad[0] == "4" and "--encoding cp1252" in bad[3]
+    assert read("a.csv", table().encode("cp1252"), encoding="cp1252") == CLEAN
+
+
+def test_prose_with_commas_is_no_table(read):
+    for lines in (["hello", "Post, then", "me too, thanks"], ["Post, then", "me too, thanks"]):
+        assert [post[1] for post in read("a.txt", "\n".join(lines))] == lines
+
+
+def test_a_count_is_not_the_text_and_an_unscored_title_is_reported(read, caplog):
+    assert read("a.csv", "title,caption,comments\nHi,hello,12\n")[0][1] == "hello"
+    assert "'title' is not scored" in caplog.text
+
+
+@pytest.mark.parametrize("content", ["1,you oaf\n2,hi\n", "sam,you oaf\nkim,hi\n", "oaf\nhi\n"])
+def test_a_file_with_no_header_can_be_read_and_no_error_prints_its_posts(read, content):
+    with pytest.raises(UnbarbError, match="--no-header") as refusal:
+        read("a.csv", content)
+    assert "oaf" not in str(refusal.value)
+    last = str(content.count(",") // 2 + 1)
+    assert [post[1][-3:] for post in read("a.csv", content, no_header=True, text_column=last)] == [
+        "oaf",
+        "hi",
+    ]
+
+
+def test_each_of_a_surveys_text_columns_is_scored(read):
+    ids = ",".join(['"{""ImportId"":""x""}"'] * 4)
+    content = f"ResponseId,Q1,Q2,age\nResponse ID,Likes?,Dislikes?,Age?\n{ids}\nR_1,tea,rain,40\n"
+    meta = {"ResponseId": "R_1", "age": "40"}
+    assert read("a.csv", content, text_column=["Q1", "Q2"]) == [
+        ("R_1:Q1", "tea", meta | {"text_column": "Q1"}, None),
+        ("R_1:Q2", "rain", meta | {"text_column": "Q2"}, None),
+    ]
+    with pytest.raises(UnbarbError, match="no column is named 'Q3'"):
+        read("a.csv", content, text_column=["Q1", "Q3"])
+
+
+def test_nested_fields_can_be_named(read):
+    content = '{"m": {"body": "hi", "key": 7}}\n{"m": {}}\n{"m": {"body": "yo", "key": 8}}'
+    first, broken, last = read("a.jsonl", content, text_column="m.body", id_column="m.key")
+    assert (first[:2], last[:2]) == (("7", "hi"), ("8", "yo"))
+    assert "no column is named 'm.body'" in broken[3]
+
+
+def test_replies_are_read_and_other_nested_texts_are_reported(tmp_path, caplog):
+    reply = {"id": 2, "text": "b", "replies": [{"id": 3, "text": "c"}]}
+    post = {"id": 1, "text": "a", "tags": [{"text": "x"}], "replies": [reply]}
+    (tmp_path / "a.json").write_text(json.dumps([post]))
+    posts = [(p.id, p.text, p.parent_id) for p in FileSource(tmp_path / "a.json").read()]
+    assert posts == [("1", "a", None), ("2", "b", "1"), ("3", "c", "2")]
+    assert "'tags' are not scored" in caplog.text
+
+
+def test_a_workbook_gives_the_rows_of_each_sheet_that_has_posts(tmp_path, caplog):
+    book = openpyxl.Workbook()
+    for row in (
+        ["Spring survey"],
+        [],
+        ["id", "Comment", "Date"],
+        [7, "hi", datetime(2024, 5, 1, 9)],
+    ):
+        book.active.append(row)
+    book.create_sheet("Totals").append(["sum", 1])
+    more = book.create_sheet("More")
+    for row in (["id", "text"], [7, 42]):
+        more.append(row)
+    book.save(tmp_path / "a.xlsx")
+    first, second = FileSource(tmp_path / "a.xlsx").read()
+    assert (first.id, first.text, first.created_at) == ("7", "hi", datetime(2024, 5, 1, 9))
+    assert (second.id, second.text, second.source) == ("7", "42", f"{first.source}#More")
+    assert "left out the sheet 'Totals'" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -153,7 +246,12 @@ def test_tsv_need_not_quote(read):
         ("a.csv", "id,text,body\n1,a,b\n", "could be in 'text' or 'body'.*'id', 'text', 'body'"),
         ("a.csv", "who;answer\nme;fine\n", "--text-column; the columns are 'who', 'answer'"),
         ("a.jsonl", '{"who": "me", "answer": "x"}', "the columns are 'who', 'answer'"),
-        ("a.xlsx", b"PK\x03\x04....", "export a spreadsheet as CSV"),
+        ("a.xlsx", b"PK\x03\x04....", "nor a workbook that can be opened"),
+        ("a.bin", bytes(range(256)), "not a text file"),
+        ("a.txt", "<!DOCTYPE html>\n<p>hi", "HTML, XML and RTF are not read"),
+        ("a.csv", "id,kind,said\n1,question,Why?\n2,comment,Nice\n", "are 'id', 'kind', 'said'"),
+        ("a.csv", "caption,comments\nhello,\n", "could be in 'comments' or 'caption'"),
+        ("a.jsonl", '{"a": {"b": "x"}}', "the columns are 'a.b'"),
         ("a.parquet", b"PAR1 not really", "a.parquet"),
     ],
 )

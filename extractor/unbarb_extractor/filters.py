@@ -1,14 +1,22 @@
 """Choose the posts worth scoring: by community, date, keyword or a random sample."""
 
 import hashlib
+import logging
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
+from typing import Any
 
-from unbarb_extractor.files.posts import written_date
-from unbarb_extractor.options import FilterOptions
+from unbarb_extractor.files.columns import ColumnFinder, as_text, is_number, listed_safely, numbered
+from unbarb_extractor.options import FilterOptions, InputOptions
 from unbarb_shared.errors import InputError
+from unbarb_shared.fields import field_at
 from unbarb_shared.records import Post
+
+logger = logging.getLogger(__name__)
+
+_POSTS_TO_JUDGE_BY = 10_000
 
 Test = Callable[[Post], object]
 
@@ -27,7 +35,7 @@ def post_filter(options: FilterOptions) -> Callable[[Post], bool] | None:
     if options.since or options.until:
         since = _aware(options.since or datetime.min)
         until = _aware(options.until or datetime.max)
-        tests.append(lambda post: (moment := _created(post)) and since <= moment < until)
+        tests.append(lambda post: post.created_at and since <= _aware(post.created_at) < until)
     if options.sample < 1:
         tests.append(_random_sample(options.sample, options.seed))
     if pattern := keyword_pattern(options.keyword):
@@ -44,16 +52,62 @@ def post_filter(options: FilterOptions) -> Callable[[Post], bool] | None:
     return keeps if tests else None
 
 
-def _created(post: Post) -> datetime | None:
-    """Leaving out the posts whose dates cannot be read would quietly skew the sample."""
-    if post.created_at:
-        return _aware(post.created_at)
-    if not post.error and (written := written_date(post)):
-        raise InputError(
-            f"post {post.id}: cannot filter by the date {written[:30]!r}, which could be read in "
-            "several ways: save the dates year first, as in 2024-01-31"
+class FilterWatch:
+    """Says why a filter leaves out a file's posts, when that is for want of a date or community.
+
+    Leaving them out in silence would skew the sample.
+    """
+
+    def __init__(self, name: str, options: InputOptions, *, from_the_start: bool) -> None:
+        self._name = name
+        date = options.date_column
+        self._columns = ColumnFinder(
+            date_column=numbered(date) if date and options.no_header else date
         )
-    return None
+        self._needed = {"created_at": "date"} if options.since or options.until else {}
+        self._needed |= {"community": "community"} if options.community else {}
+        self._from_the_start = from_the_start
+        self._lacking: Counter[str] = Counter()
+        self._posts = 0
+        self._last: dict[str, Any] = {}
+
+    def see(self, post: Post) -> None:
+        """Raises InputError for a date that cannot be read, and when no post has what is needed."""
+        if not self._needed or post.error or post.op == "delete":
+            return
+        self._posts += 1
+        self._last = post.meta
+        self._lacking.update(field for field in self._needed if getattr(post, field) is None)
+        if "created_at" in self._needed and post.created_at is None:
+            self._refuse_a_written_date(post)
+        if self._posts == _POSTS_TO_JUDGE_BY:
+            self._refuse_if_all_lack()
+
+    def finish(self) -> None:
+        """Call when the input has ended."""
+        self._refuse_if_all_lack()
+        for field, count in self._lacking.items():
+            lacks = self._needed[field]
+            logger.warning("%s: left out %s posts with no %s", self._name, f"{count:,}", lacks)
+
+    def _refuse_a_written_date(self, post: Post) -> None:
+        column = self._columns.context(post.meta).get("created_at")
+        if written := column and as_text(field_at(post.meta, column)).strip():
+            shown = f" {written[:30]!r}" if is_number(written) else ""  # else it may be a post
+            raise InputError(
+                f"{self._name}: post {post.id}: the date{shown} in {column!r} cannot be read, or "
+                "can be read in several ways: give --date-order dmy or mdy, or --date-column"
+            )
+
+    def _refuse_if_all_lack(self) -> None:
+        for field, count in self._lacking.items():
+            if count == self._posts and self._from_the_start:
+                lacks = self._needed[field]
+                columns = f"; {listed_safely(self._last)}" if self._last else ""
+                raise InputError(
+                    f"{self._name}: no post has a {lacks} to filter by: name its column with "
+                    f"--{lacks}-column{columns}"
+                )
 
 
 def _aware(moment: datetime) -> datetime:

@@ -1,11 +1,28 @@
 """The extractor's options."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Annotated, Any, Literal
 
-from unbarb_shared.options import Options, Pairs, SeedOptions, Words, option
+from pydantic import BeforeValidator
+
+from unbarb_extractor.dates import DateOrder, as_time
+from unbarb_shared.options import Options, Pairs, SeedOptions, Words, option, switch
 
 InputFormat = Literal["jsonl", "json", "csv", "tsv", "parquet", "text"]
+
+
+def _as_names(value: Any) -> Any:
+    """A column's name may hold a comma, so none is split."""
+    return [] if value is None else [value] if isinstance(value, str) else value
+
+
+def _as_moment(value: Any) -> Any:
+    """What is not a date goes on to pydantic, which says so."""
+    return as_time(value) or value
+
+
+Names = Annotated[list[str], BeforeValidator(_as_names)]
+Moment = Annotated[datetime | None, BeforeValidator(_as_moment)]
 
 
 class FileOptions(Options):
@@ -13,10 +30,15 @@ class FileOptions(Options):
 
     panel = "Input"
 
-    text_column: str | None = option(None, "NAME", "The column that holds the posts.")
+    text_column: Names = option([], "NAME", "The posts' column, such as body or a.b.c; repeatable.")
     id_column: str | None = option(None, "NAME", "The column that holds the ids.")
+    date_column: str | None = option(None, "NAME", "The column that holds the dates.")
+    author_column: str | None = option(None, "NAME", "The column that holds the authors.")
+    community_column: str | None = option(None, "NAME", "The column that holds the communities.")
+    date_order: DateOrder | None = option(None, "ORDER", "dmy or mdy, for dates like 01/02/2024.")
+    no_header: bool = switch("The first row is a post, and columns are named 1, 2, 3.")
     format: InputFormat | None = option(None, "NAME", "jsonl, json, csv, tsv, parquet or text.")
-    encoding: str | None = option(None, "NAME", "Such as cp1251; detected otherwise.")
+    encoding: str | None = option(None, "NAME", "Such as cp1252, for a file that is not Unicode.")
 
 
 class FilterOptions(SeedOptions):
@@ -26,10 +48,8 @@ class FilterOptions(SeedOptions):
 
     community: Words = option([], "NAME", "Only this subreddit or community; repeatable.")
     keyword: Words = option([], "WORD", "Only posts that hold this word; repeatable.")
-    since: datetime | None = option(
-        None, "DATE", "From this date or time (ISO 8601; UTC by default)."
-    )
-    until: datetime | None = option(None, "DATE", "Before this date or time.")
+    since: Moment = option(None, "DATE", "From this date or time (UTC by default).")
+    until: Moment = option(None, "DATE", "Before this date or time.")
     sample: float = option(1.0, "SHARE", "A random share of the posts, such as 0.01.", gt=0, le=1)
 
 

@@ -9,8 +9,8 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from unbarb_extractor.files import is_readable_name
-from unbarb_extractor.filters import post_filter
+from unbarb_extractor.files import FileSource, readable_files
+from unbarb_extractor.filters import FilterWatch, post_filter
 from unbarb_extractor.options import FileOptions, InputOptions
 from unbarb_shared.errors import ConfigError, InputError
 from unbarb_shared.plugins import Source, load_plugin, naming_the_plugin
@@ -87,9 +87,13 @@ class Extractor:
         name, source, *_ = self.inputs[number]
         keeps, source_name = self._keeps, self._options.source
         read = kept = 0
+        is_filtered_file = keeps and isinstance(source, FileSource)
+        watch = is_filtered_file and FilterWatch(name, self._options, from_the_start=not cursor)
         for read, post in enumerate(_posts(name, source, cursor), 1):  # noqa: B007
             if not isinstance(post, Post):
                 raise ConfigError(f"source '{name}' must yield unbarb.Post records")
+            if watch:
+                watch.see(post)
             if keeps is None or keeps(post):
                 kept += 1
                 if source_name:
@@ -97,6 +101,8 @@ class Extractor:
                 if post.cursor:
                     post.cursor = f"{number} {post.cursor}"
                 yield post
+        if watch:
+            watch.finish()
         if keeps:
             logger.info("%s: the filters kept %s of %s posts", name, f"{kept:,}", f"{read:,}")
 
@@ -136,8 +142,7 @@ def expand(inputs: Sequence[str], leave_out: Collection[Path] = ()) -> list[str]
 
 def _expand(given: str, leave_out: Collection[Path]) -> list[str]:
     if os.path.isdir(given):
-        inside = (path.relative_to(given) for path in Path(given).rglob("*") if path.is_file())
-        found = [os.path.join(given, path) for path in inside if is_readable_name(path)]
+        found = [os.path.join(given, path) for path in readable_files(Path(given))]
     elif given == "-" or os.path.exists(given) or _is_plugin(given):
         return [given]
     else:

@@ -20,3 +20,16 @@ def field_at(record: Any, name: str, default: Any = None) -> Any:
             continue
         return value if key == name else field_at(value, name[len(key) + 1 :], default)
     return default
+
+
+def without_field(record: dict[str, Any], name: str) -> dict[str, Any]:
+    """A copy that lacks the named field, and any object which that leaves empty."""
+    copy = dict(record)
+    key, _, rest = name.partition(".")
+    if name in copy:
+        del copy[name]
+    elif isinstance(inner := copy.get(key), dict) and inner:
+        copy[key] = without_field(inner, rest)
+        if not copy[key]:
+            del copy[key]
+    return copy

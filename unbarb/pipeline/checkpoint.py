@@ -24,6 +24,7 @@ _JOB_OPTIONS = (
     "seed", "scores_only", "kafka", "topic_prefix",
 )  # fmt: skip
 """With the inputs, these identify a job. Any change, even of order, orphans stored state files."""
+_LATER_JOB_OPTIONS = {"date_column", "author_column", "community_column", "date_order", "no_header"}
 
 
 class State(BaseModel):
@@ -119,6 +120,10 @@ class Checkpoint:
 
 def _job_digest(names: list[str], options: JobOptions) -> str:
     chosen = {name: getattr(options, name) for name in _JOB_OPTIONS}
+    # These keep the digest of a job that an earlier version could run as it was.
+    if len(options.text_column) < 2:
+        chosen["text_column"] = next(iter(options.text_column), None)
+    chosen |= options.model_dump(include=_LATER_JOB_OPTIONS, exclude_defaults=True)
     described = repr(names) + to_json(chosen).decode()
     return hashlib.sha256(described.encode(errors="replace")).hexdigest()[:16]
 

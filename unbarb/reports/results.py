@@ -9,8 +9,8 @@ from pydantic_core import from_json
 from unbarb.pipeline.provenance import Provenance
 from unbarb.sinks.tables import read_provenance
 from unbarb_classifier.evaluation.summary import Summary
+from unbarb_extractor.dates import as_time
 from unbarb_extractor.files import FileSource
-from unbarb_extractor.files.posts import as_time
 from unbarb_shared.errors import InputError
 from unbarb_shared.labels import LABELS, flagging
 from unbarb_shared.records import Action, Result

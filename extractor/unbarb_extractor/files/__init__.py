@@ -1,5 +1,5 @@
 """Recorded feeds: bytes become rows, and rows become posts."""
 
-from unbarb_extractor.files.source import FileSource, is_readable_name
+from unbarb_extractor.files.source import FileSource, readable_files
 
-__all__ = ["FileSource", "is_readable_name"]
+__all__ = ["FileSource", "readable_files"]

@@ -2,18 +2,28 @@
 
 import re
 from collections.abc import Iterator
+from itertools import groupby, islice
 from typing import IO, Any
 
+from unbarb_extractor.files.json_window import UndecodableError, Window
 from unbarb_extractor.files.rows import UNDECODABLE, Row, undecodable
 from unbarb_shared import wire
 from unbarb_shared.transports.pipe import bounded_lines
 
-_BETWEEN_ROWS = re.compile(r"[\s,\]]*")
 ARCHIVE_OPENING = re.compile(r"window\.YTD\.\w+\.part\d+\s*=")
-_OPENING = re.compile(rf'(?:{ARCHIVE_OPENING.pattern})?\s*(?:\{{\s*"[^"]*"\s*:\s*(?=\[\s*\{{))?\[')
-_FIRST_KEY = re.compile(r'\{\s*("[^"\n]{0,200}")')
-_ANOTHER_LIST = re.compile(r"\[\s*\{")
-_READ_AHEAD = 1 << 16
+_LIST_OF_OBJECTS = re.compile(r"\[\s*\{")
+_A_LINE_AND_ANOTHER = re.compile(r"\s*[^\n]*[^\s,\[{][ \t]*\n\s*\{")
+_RECORDS_IN_A_PART = 200
+
+
+def is_json_lines(start: str) -> bool:
+    """Whether JSON that starts so has a value on each line."""
+    start = start.lstrip()
+    try:
+        wire.parse_json(start.partition("\n")[0])
+    except ValueError:
+        return not start.startswith("[") and bool(_A_LINE_AND_ANOTHER.match(start))
+    return not start.startswith("[")
 
 
 def read_json_lines(stream: IO[str]) -> Iterator[Row]:
@@ -31,88 +41,97 @@ def read_json_lines(stream: IO[str]) -> Iterator[Row]:
 
 
 def read_json(stream: IO[str]) -> Iterator[Row]:
-    """A row for each element. After a broken one, reading goes on where the next begins."""
-    text = _Window(stream)
-    wrapped = False
-    if opening := _OPENING.match(text.buffer):
-        wrapped = "{" in opening[0]
+    """A row for each object, or each element of a list. After a broken one, reading goes on."""
+    text = Window(stream)
+    if opening := ARCHIVE_OPENING.match(text.buffer):
         text.move_to(opening.end())
-    next_row = re.compile(r"\{")
-    while gap := text.skip(_BETWEEN_ROWS):
-        if wrapped and gap.endswith("]"):
-            if text.seek(_ANOTHER_LIST):
-                yield Row(text.line, {}, "a second list of objects: only the first is read")
-            return
-        if key := _FIRST_KEY.match(text.buffer, text.position):
-            next_row = re.compile(rf"\{{\s*{re.escape(key[1])}")
-        line = text.line
+    while sign := text.next_sign():
+        yield from _elements(text) if sign == "[" else _value(text, in_parts_if_broken=True)
+
+
+def _elements(text: Window) -> Iterator[Row]:
+    text.step()
+    while (sign := text.next_sign()) not in ("]", ""):
+        yield from _value(text, in_parts_if_broken=False)
+    if sign:
+        text.step()
+    elif not text.is_damaged:
+        text.is_damaged = True
+        yield Row(text.line, {}, "not valid JSON (the file ends inside a list)")
+
+
+def _value(text: Window, *, in_parts_if_broken: bool) -> Iterator[Row]:
+    line, is_object = text.line, text.next_sign() == "{"
+    if is_object:
+        text.note_how_rows_start()
+    elif text.is_damaged and text.holds_objects:  # what is left of the broken row
+        text.seek_row()
+        return
+    try:
+        yield from _whole_or_in_parts(text, is_object, in_parts_if_broken)
+    except UndecodableError as error:
+        yield Row(line, {}, str(error))
+        text.move_to(error.end)
+    except ValueError as error:
+        yield Row(line, {}, str(error))
+        text.is_damaged = True
+        text.seek_row()
+
+
+def _whole_or_in_parts(text: Window, is_object: bool, if_broken: bool) -> Iterator[Row]:
+    line = text.line
+    try:
+        value = text.parse()
+    except ValueError as error:
+        if not is_object or not (if_broken or str(error) == wire.ROW_TOO_LONG):
+            raise
         try:
-            yield _row(line, text.parse())
-        except ValueError as error:
-            yield Row(line, {}, str(error))
-            text.seek(next_row)
+            yield from _parts(text, depth=3)
+        except UndecodableError:
+            raise ValueError(UNDECODABLE) from None  # its end is not the object's
+    else:
+        yield _row(line, value)
+
+
+def _parts(text: Window, depth: int) -> Iterator[Row]:
+    """An object that cannot be read whole, as copies that each hold a few of its records.
+
+    Each has the fields that came before its list, such as the name of a chat.
+    """
+    before: dict[str, Any] = {}
+    has_parts, line = False, text.line
+    text.step()
+    while (sign := text.next_sign()) == '"':
+        key = text.parse()
+        sign = text.next_sign()
+        if _LIST_OF_OBJECTS.match(text.buffer, text.position):
+            rows = _in_lists(_elements(text), key)
+        else:
+            try:
+                before[key] = text.parse()
+                continue
+            except ValueError:
+                if sign != "{" or not depth:
+                    raise
+            rows = (row._replace(fields={key: row.fields}) for row in _parts(text, depth - 1))
+        for row in rows:
+            has_parts = True
+            fields = {} if row.error else before | row.fields
+            yield row._replace(fields=fields, part="records")
+    if sign == "}":
+        text.step()
+    elif not (has_parts and text.is_damaged):
+        raise ValueError("not valid JSON (an object is not closed)")
+    yield Row(line, before, part="rest") if has_parts else Row(line, {}, wire.ROW_TOO_LONG)
+
+
+def _in_lists(rows: Iterator[Row], key: str) -> Iterator[Row]:
+    for stands_alone, group in groupby(rows, lambda row: bool(row.error or row.part)):
+        while some := list(islice(group, 1 if stands_alone else _RECORDS_IN_A_PART)):
+            yield some[0]._replace(fields={key: [row.fields for row in some]})
 
 
 def _row(line: int, value: Any) -> Row:
     if isinstance(value, str):
         return Row(line, {"text": value})
     return Row(line, value) if isinstance(value, dict) else Row(line, {}, "not a JSON object")
-
-
-class _Window:
-    """A moving view of a stream, which knows its line number."""
-
-    def __init__(self, stream: IO[str]) -> None:
-        self._stream = stream
-        self.buffer = ""
-        self.position = 0
-        self.line = 1
-        self._read_more()
-
-    def move_to(self, position: int) -> None:
-        self.line += self.buffer.count("\n", self.position, position)
-        self.position = position
-
-    def skip(self, pattern: re.Pattern[str]) -> str:
-        """Move past what `pattern` matches. Return its last sign (or a space), or "" at the end."""
-        passed = " "
-        while match := pattern.match(self.buffer, self.position):
-            passed = "]" if "]" in match[0] else passed
-            self.move_to(match.end())
-            if len(self.buffer) - self.position > 1024 or not self._read_more():
-                break
-        return passed if self.position < len(self.buffer) else ""
-
-    def seek(self, pattern: re.Pattern[str]) -> bool:
-        """Move to the next match after this place, or else to the end."""
-        while not (match := pattern.search(self.buffer, self.position + 1)):
-            self.move_to(max(self.position, len(self.buffer) - 1024))
-            if not self._read_more():
-                self.move_to(len(self.buffer))
-                return False
-        self.move_to(match.start())
-        return True
-
-    def parse(self) -> Any:
-        """The value here. If it may only be cut short, more is read, up to the limit."""
-        while True:
-            try:
-                value, end = wire.parse_json_at(self.buffer, self.position)
-            except wire.BrokenJsonError as error:
-                if error.position < len(self.buffer) - 16 and not error.in_string:
-                    raise
-                if len(self.buffer) - self.position > wire.MAX_ROW_CHARACTERS:
-                    raise ValueError(wire.ROW_TOO_LONG) from None
-                if not self._read_more():
-                    raise
-            else:
-                if undecodable(self.buffer[self.position : end]):
-                    raise ValueError(UNDECODABLE)
-                self.move_to(end)
-                return value
-
-    def _read_more(self) -> bool:
-        more = self._stream.read(max(_READ_AHEAD, len(self.buffer) - self.position))
-        self.buffer = self.buffer[self.position :] + more
-        self.position = 0
-        return bool(more)

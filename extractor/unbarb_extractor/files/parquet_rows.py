@@ -1,14 +1,12 @@
 """Parquet, a batch at a time."""
 
-import shutil
-import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
 from typing import IO, Any
 
 from pydantic_core import to_jsonable_python
 
 from unbarb_extractor.files.rows import Row
+from unbarb_extractor.files.streams import seekable
 from unbarb_shared.errors import require
 
 MAGIC = b"PAR1"
@@ -18,21 +16,18 @@ _BATCH_ROWS = 1024
 def read_parquet(stream: IO[bytes], on_progress: Callable[[float], None]) -> Iterator[Row]:
     """A row for each record, with values as JSON would hold them."""
     parquet = require("pyarrow.parquet", "parquet")
-    with ExitStack() as cleanup:
-        if not stream.seekable():  # the index is at the end of the file
-            copy = cleanup.enter_context(tempfile.TemporaryFile())
-            shutil.copyfileobj(stream, copy)
-            stream = copy
+    with seekable(stream) as stream:
         file = parquet.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
         number = 0
         for batch in file.iter_batches(_BATCH_ROWS, use_threads=False):
             for record in batch.to_pylist():
                 number += 1
-                yield Row(number, {name: _plain(value) for name, value in record.items()})
+                yield Row(number, {name: plain_value(value) for name, value in record.items()})
             on_progress(number / file.metadata.num_rows)
 
 
-def _plain(value: Any) -> Any:
+def plain_value(value: Any) -> Any:
+    """A typed cell as JSON would hold it."""
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
     return to_jsonable_python(value, bytes_mode="base64", inf_nan_mode="null", fallback=str)

@@ -1,170 +1,177 @@
 """Turn a file's rows into posts."""
 
-import re
 from collections.abc import Iterator
-from datetime import UTC, datetime
-from functools import lru_cache
-from itertools import chain, islice
-from typing import Any, NamedTuple
+from contextlib import suppress
+from itertools import chain
 
-from unbarb_extractor.files.columns import ColumnFinder, simplify
-from unbarb_extractor.files.rows import Row
-from unbarb_extractor.platforms import recorded_posts
+from unbarb_extractor.files import nesting
+from unbarb_extractor.files.columns import ColumnFinder, as_text
+from unbarb_extractor.files.exports import export_of, has_text_field, read_exported
+from unbarb_extractor.files.layouts import Layouts, is_huge
+from unbarb_extractor.files.nesting import Around, Inside, Record
+from unbarb_extractor.files.rows import UNDECODABLE, Row
+from unbarb_extractor.platforms import is_recording, recorded_posts
+from unbarb_extractor.platforms.exports import Export
 from unbarb_shared import wire
-from unbarb_shared.records import MAX_POST_CHARACTERS, TOO_LONG, Post
+from unbarb_shared.fields import field_at
+from unbarb_shared.records import Post
 
-_PLATFORMS = ("x", "reddit", "bluesky")
-_CONTEXT = {
-    "author": "author",
-    "username": "author",
-    "community": "community",
-    "subreddit": "community",
-    "parentid": "parent_id",
-    "createdat": "created_at",
-    "createdutc": "created_at",
-    "timestamp": "created_at",
-    "date": "created_at",
-}
 _ROWS_TO_FIND_COLUMNS = 100
-_EPOCH = re.compile(r"(1\d{9})(?:\d{3}|\.\d+)?")
-_YEAR_FIRST = re.compile(r"\d{4}[-/]")
-
-
-class _Layout(NamedTuple):
-    text: str
-    id: str | None
-    context: dict[str, str]
 
 
 class PostMaker:
-    """Makes one post of each row, however broken; a page of a recording gives several."""
+    """Makes one post of each record, however broken. A row may hold many records."""
 
-    def __init__(self, source: str, columns: ColumnFinder, unit: str) -> None:
-        self._source = source
-        self._columns = columns
+    def __init__(self, source: str, layouts: Layouts, unit: str, folder: str) -> None:
+        self._file = self._source = source
+        self._layouts = layouts
+        self._columns: ColumnFinder = layouts.columns
         self._unit = unit
-        self._first: _Layout | None = None
-        self._layout = lru_cache(maxsize=256)(self._find_layout)
+        self._folder = folder
+        self._line = self._count = 0
+        self._found_posts = False
+        self._first_problem: ValueError | None = None
 
     def posts(self, rows: Iterator[Row]) -> Iterator[Post]:
-        """Raises ValueError if none of the first rows has a text: that is the file's fault."""
-        numbered = enumerate(chain(self._find_columns(rows), rows), 1)
-        return (post for number, row in numbered for post in self._posts(row, number))
+        """Raises ValueError if none of the first records has a text: that is the file's fault."""
+        posts = chain.from_iterable(map(self._posts_of_row, rows))
+        waiting = []
+        for post in posts:
+            waiting.append(post)
+            if self._found_posts or len(waiting) == _ROWS_TO_FIND_COLUMNS:
+                break
+        if self._first_problem and not self._found_posts:
+            raise self._first_problem
+        yield from waiting
+        yield from posts
 
-    def _find_columns(self, rows: Iterator[Row]) -> list[Row]:
-        """Read up to the first row that has a text, and return the rows read."""
-        seen: list[Row] = []
-        problems = []
-        for row in islice(rows, _ROWS_TO_FIND_COLUMNS):
-            seen.append(row)
-            if not row.fields:
-                continue
-            try:
-                if not self._needs_no_columns(row.fields):
-                    self._first = self._layout(tuple(row.fields))
-                return seen
-            except ValueError as problem:
-                problems.append(problem)
-        if problems:
-            raise problems[0]
-        return seen
+    def _posts_of_row(self, row: Row) -> Iterator[Post]:
+        self._line = row.line
+        self._source = f"{self._file}#{row.sheet}" if row.sheet else self._file
+        if row.error:
+            if row.error == UNDECODABLE:
+                self._layouts.warn_once(f"some rows give errors, for {UNDECODABLE}")
+            return iter([self._broken(row.fields, row.error)])
+        if row.part == "records":
+            return self._posts_of_part(row.fields)
+        if row.part == "rest" and not self._is_own_post(row.fields):
+            return iter(())
+        return self._posts(row.fields, {}, None)
 
-    def _needs_no_columns(self, fields: dict[str, Any]) -> bool:
+    def _posts_of_part(self, part: Record) -> Iterator[Post]:
+        """A list that holds no posts, such as a chat's members, is no fault while another does."""
+        inside = nesting.wrapped(part, {}, self._is_post)
+        if not inside and not self._first_problem:
+            self._first_problem = ValueError(self._columns.no_text_among(part))
+        return self._posts_inside(inside, None)
+
+    def _posts(self, record: Record, around: Around, parent: Post | None) -> Iterator[Post]:
         try:
-            return self._known_form(dict(fields), "") is not None
-        except ValueError:
-            return True  # a known form, only broken
-
-    def _find_layout(self, names: tuple[str, ...]) -> _Layout:
-        first = self._first
-        text = first.text if first and first.text in names else self._columns.text(names)
-        if first:
-            id_name = first.id if first.id in names else ColumnFinder().id(names)
-        else:
-            id_name = self._columns.id(names)
-        context = {name: _CONTEXT[simplify(name)] for name in names if simplify(name) in _CONTEXT}
-        return _Layout(text, id_name, context)
-
-    def _posts(self, row: Row, number: int) -> list[Post]:
-        # A bare row number could be mistaken for another row's id.
-        id_name = self._first.id if self._first else None
-        stand_in = f"row-{number}" if id_name else str(number)
-        try:
-            if row.error:
-                raise ValueError(row.error)
-            known = self._known_form(row.fields, stand_in)
-            return [self._read(row.fields, stand_in)] if known is None else known
+            posts, inside = self._read(record, around)
         except ValueError as problem:
-            meta = {name: value for name, value in row.fields.items() if not _is_huge(value)}
-            broken = Post(
-                source=self._source,
-                id=_as_text(meta.pop(id_name or "", None)).strip() or stand_in,
-                meta=meta,
-                error=f"{self._unit} {row.line}: {problem}",
-            )
-            return [broken]
+            self._first_problem = self._first_problem or problem
+            posts, inside = [self._broken(record, str(problem))], {}
+        for post in posts:
+            if parent:
+                post.parent_id = post.parent_id or parent.id
+                post.community = post.community or parent.community
+            yield post
+        if inside:
+            yield from self._posts_inside(inside, posts[0] if posts else parent)
 
-    def _known_form(self, fields: dict[str, Any], stand_in: str) -> list[Post] | None:
-        """Our own records and the platforms' need no columns found."""
-        if self._columns.text_column:
+    def _posts_inside(self, inside: Inside, parent: Post | None) -> Iterator[Post]:
+        for records, around in chain.from_iterable(inside.values()):
+            for record in records:
+                if isinstance(record, dict):
+                    yield from self._posts(record, around, parent)
+                else:
+                    yield self._broken({}, "not a JSON object")
+
+    def _read(self, record: Record, around: Around) -> tuple[list[Post], Inside]:
+        """A record's own posts, and the records inside it. Raises ValueError."""
+        export = self._export(record, around)
+        if not export and (recorded := self._recorded(record)) is not None:
+            return recorded, {}
+        if not export and not self._is_own_post(record):
+            inside = nesting.wrapped(record, around, self._is_post)
+            if not inside and not nesting.is_empty_envelope(record):
+                raise ValueError(self._columns.no_text_among(record))
+            return [], inside
+        if inside := nesting.replies(record, around, self._is_post):
+            record = {key: value for key, value in record.items() if key not in inside}
+        if export:
+            post = read_exported(export, record, around, self._folder, self._source)
+            post.id = post.id or str(self._count + 1)
+            self._found_posts = True
+            posts = [self._layouts.with_choices(post, record)]
+        else:
+            self._layouts.settle(record)
+            self._found_posts = True
+            self._report_unread_lists(record)
+            posts = self._layouts.read(record, self._source, self._stand_in(self._count + 1))
+        self._count += 1
+        return posts, inside
+
+    def _export(self, record: Record, around: Around) -> Export | None:
+        export = None if self._columns.text_columns else export_of(record, around)
+        # The user's own record may have an export's keys by chance, and its text elsewhere.
+        if export and not has_text_field(export, record) and self._columns.has_text(record):
             return None
-        is_ours = type(fields.get("schema_version")) is int and {"source", "op"} <= fields.keys()
-        if is_ours or _is_bare_deletion(fields):
-            return [wire.restore(Post, fields, source=self._source, id=stand_in)]
-        return recorded_posts(fields)
+        return export
 
-    def _read(self, fields: dict[str, Any], stand_in: str) -> Post:
-        layout = self._layout(tuple(fields))
-        meta = dict(fields)
-        text = meta.pop(layout.text)
-        if isinstance(text, dict) and isinstance(text.get("text"), str):  # as sent to Perspective
-            text, rest = text["text"], {k: v for k, v in text.items() if k != "text"}
-            meta |= {layout.text: rest} if rest else {}
-        if isinstance(text, dict | list):
-            raise ValueError(f"'{layout.text}' holds a list or an object, not text")
-        if _is_huge(text):
-            raise ValueError(TOO_LONG)
-        own_id = _as_text(meta.pop(layout.id or "", None)).strip()
-        extra = {field: _context(field, fields[name]) for name, field in layout.context.items()}
-        if own_id and meta.get("op") in ("post", "delete"):
-            extra["op"] = meta.pop("op")
-        source = meta.pop("source") if own_id and meta.get("source") in _PLATFORMS else self._source
-        return Post(source=source, id=own_id or stand_in, text=_as_text(text), meta=meta, **extra)
+    def _recorded(self, record: Record) -> list[Post] | None:
+        """Our own records and the platforms' need no columns found."""
+        if self._columns.text_columns:
+            return None
+        try:
+            posts = recorded_posts(record) if not _is_ours(record) else [self._restored(record)]
+        except ValueError:
+            self._found_posts = True  # a known form, only broken
+            raise
+        if posts is None:
+            return None
+        self._found_posts = True
+        self._count += 1
+        return [self._layouts.with_choices(post, post.meta) for post in posts]
+
+    def _restored(self, record: Record) -> Post:
+        return wire.restore(Post, record, source=self._source, id=self._stand_in(self._count + 1))
+
+    def _is_own_post(self, record: Record) -> bool:
+        layout = self._layouts.of(record)
+        return bool(layout and not nesting.is_status(layout.texts[0], record, bool(layout.id)))
+
+    def _is_post(self, record: Record, around: Around) -> bool:
+        if self._columns.has_text(record):
+            return True
+        return not self._columns.text_columns and (
+            _is_ours(record) or bool(export_of(record, around)) or is_recording(record)
+        )
+
+    def _report_unread_lists(self, post: Record) -> None:
+        if self._count < _ROWS_TO_FIND_COLUMNS:
+            for key in nesting.wrapped(post, {}, self._is_post):
+                self._layouts.warn_once(f"the texts under {key[:40]!r} are not scored")
+
+    def _broken(self, record: Record, problem: str) -> Post:
+        self._count += 1
+        id_name = self._layouts.id_name or ""
+        if not id_name:  # the first row of a file may be broken too
+            with suppress(ValueError):
+                id_name = self._columns.id(record) or ""
+        return Post(
+            source=self._source,
+            id=as_text(field_at(record, id_name)).strip() or self._stand_in(self._count),
+            meta={k: value for k, value in record.items() if k != id_name and not is_huge(value)},
+            error=f"{self._unit} {self._line}: {problem}",
+        )
+
+    def _stand_in(self, number: int) -> str:
+        """A bare row number could be mistaken for another row's id."""
+        return f"row-{number}" if self._layouts.id_name else str(number)
 
 
-def _is_bare_deletion(fields: dict[str, Any]) -> bool:
-    return fields.get("op") == "delete" and "id" in fields and len(fields) <= 3
-
-
-def _is_huge(value: Any) -> bool:
-    return isinstance(value, str) and len(value) > MAX_POST_CHARACTERS
-
-
-def _as_text(value: Any) -> str:
-    if isinstance(value, float) and value.is_integer():  # pandas makes floats of ids with gaps
-        return str(int(value))
-    return "" if value is None else str(value)
-
-
-def _context(field: str, value: Any) -> Any:
-    """The column also stays in `meta`, so a value that is not understood is not lost."""
-    if not isinstance(value, str | int | float) or value == "":
-        return None
-    return as_time(value) if field == "created_at" else str(value)
-
-
-def written_date(post: Post) -> str:
-    """What the post's date column holds, if it has one."""
-    cells = (v for name, v in post.meta.items() if _CONTEXT.get(simplify(name)) == "created_at")
-    return _as_text(next(cells, None)).strip()
-
-
-def as_time(value: object) -> datetime | None:
-    """From ISO 8601, or seconds or milliseconds since 1970. "01/02/2024" could be two days."""
-    text = str(value).strip()
-    try:
-        if epoch := _EPOCH.fullmatch(text):
-            return datetime.fromtimestamp(int(epoch[1]), UTC)
-        return datetime.fromisoformat(text.replace("/", "-")) if _YEAR_FIRST.match(text) else None
-    except ValueError:
-        return None
+def _is_ours(record: Record) -> bool:
+    if record.get("op") == "delete" and "id" in record and len(record) <= 3:
+        return True
+    return type(record.get("schema_version")) is int and {"source", "op"} <= record.keys()

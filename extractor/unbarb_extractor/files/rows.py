@@ -1,6 +1,6 @@
 """What every format is read into."""
 
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from unbarb_shared.records import SURROGATE
 
@@ -11,6 +11,10 @@ class Row(NamedTuple):
     line: int
     fields: dict[str, Any]
     error: str | None = None
+    part: Literal["records", "rest"] | None = None
+    """A long JSON object comes as some of its records at a time, and then its other fields."""
+    sheet: str = ""
+    """Its sheet, unless that is the first to be read."""
 
 
 def undecodable(text: str) -> bool:
@@ -18,4 +22,7 @@ def undecodable(text: str) -> bool:
     return not text.isascii() and bool(SURROGATE.search(text))
 
 
-UNDECODABLE = "bytes that do not fit the file's encoding (name it with --encoding)"
+UNDECODABLE = (
+    "bytes that do not fit the file's encoding (name it, as in --encoding cp1252 for a file "
+    "from Excel on Windows)"
+)

@@ -4,13 +4,15 @@ import bz2
 import codecs
 import gzip
 import io
+import json
 import lzma
+import shutil
 import sys
+import tempfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import IO, Any
-
-from charset_normalizer import from_bytes
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -30,7 +32,6 @@ _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"BZh91AY": bz2.open,
     b"\xfd7zXZ\x00": lzma.open,
 }
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 _SPARE = "unbarb.spare"
 
 # Bad bytes become a lone surrogate, which fails their own row and spares the rest.
@@ -70,13 +71,18 @@ def decompressed(stream: io.BufferedReader) -> io.BufferedReader:
 def decoded(stream: io.BufferedReader, encoding: str | None) -> tuple[str, io.TextIOWrapper]:
     """The start of the text, to judge its format by, and the whole of it as a stream."""
     sample = stream.peek()
-    if encoding is None:
-        whole = sample
-        while len(whole) >= 4096 and (len(whole) % 4 or whole[-1] >= 0x80):
-            whole = whole[:-1]  # the sample may end in the middle of a character
-        match = from_bytes(whole, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
-        encoding = match.encoding if match else "utf_8"
-    if codecs.lookup(encoding).name == "utf-8":
-        encoding = "utf-8-sig"
+    encoding = encoding or json.detect_encoding(sample)  # UTF-8, or else UTF-16 or UTF-32
     start = io.TextIOWrapper(io.BytesIO(sample), encoding, errors="replace").read()
     return start, io.TextIOWrapper(stream, encoding, errors=_SPARE)
+
+
+@contextmanager
+def seekable(stream: IO[bytes]) -> Iterator[IO[bytes]]:
+    """For formats whose index is at their end. A pipe is copied to a file first."""
+    if stream.seekable():
+        yield stream
+        return
+    with tempfile.TemporaryFile() as copy:
+        shutil.copyfileobj(stream, copy)
+        copy.seek(0)
+        yield copy

@@ -2,57 +2,84 @@
 
 import csv
 import io
-from collections import deque
+import re
+from collections import Counter, deque
 from collections.abc import Iterator
 from itertools import islice
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple
 
-from unbarb_extractor.files.columns import ColumnFinder
-from unbarb_extractor.files.rows import UNDECODABLE, Row, undecodable
+from unbarb_extractor.files import headers
+from unbarb_extractor.files.columns import ColumnFinder, is_usual
+from unbarb_extractor.files.headers import Cells, Header
+from unbarb_extractor.files.rows import Row
 from unbarb_shared import wire
 from unbarb_shared.transports.pipe import bounded_lines
 
 _DELIMITERS = ",\t;|"
-_ROWS_SEARCHED = 50
+_ID_OR_DATE = re.compile(r"\S*\d[\d :.+-]*\S*")
 
 csv.field_size_limit(max(csv.field_size_limit(), wire.MAX_ROW_CHARACTERS))
 
 
-class Header(NamedTuple):
-    """A table's heading row."""
+class Table(NamedTuple):
+    """How a text is laid out as a table."""
 
-    names: list[str]
-    text_index: int
+    header: Header
     delimiter: str
-    padded: bool
+    padded: bool = False
     """Whether a space follows each delimiter, as people type it."""
-    last_line: int
-    heads_a_table: bool
-    """Whether the rows below agree with it, for input that may just as well be plain text."""
+    lines_taken: int = 0
+
+    @property
+    def is_surely_one(self) -> bool:
+        """Lines of prose have commas too, and may start with "Post," or "Comment,"."""
+        is_plain = not self.padded and not self.header.title_rows
+        return self.header.heads_a_table and (is_plain or sum(map(is_usual, self.header.names)) > 1)
 
 
-def find_header(start: str, columns: ColumnFinder) -> Header | None:
-    """The first row that names a text column, below nothing but titles and notes."""
-    headers = [h for d in _DELIMITERS if (h := _header_with(d, start, columns))]
-    return max(headers, key=lambda header: len(header.names), default=None)
+def find_table(start: str, columns: ColumnFinder) -> Table | None:
+    """By the delimiter that gives the widest header."""
+    tables = []
+    for delimiter in _DELIMITERS:
+        rows, ends = _first_rows(delimiter, start)
+        if header := headers.find_header(rows, columns):
+            end = ends[header.row_index]
+            line = start.split("\n", end)[end - 1]
+            padded = line.count(f"{delimiter} ") * 2 > line.count(delimiter)
+            tables.append(Table(header, delimiter, padded, ends[header.rows_taken - 1]))
+    return max(tables, key=lambda table: len(table.header.names), default=None)
 
 
-def likely_names(start: str) -> list[str]:
-    """The row that looks most like a header, to list when none names a text column."""
-    rows = [cells for d in _DELIMITERS for cells, _ in _first_rows(d, start)[:5]]
-    return max(rows, key=_filled, default=[])
+def table_without_header(start: str, columns: ColumnFinder) -> Table:
+    """Raises ValueError."""
+    delimiter = _steadiest_delimiter(start)
+    rows = [cells for cells in _first_rows(delimiter, start)[0] if cells]
+    usual_width = Counter(map(len, rows)).most_common(1)[0][0]
+    return Table(headers.numbered_header(usual_width, columns), delimiter)
 
 
-def read_table(stream: IO[str], header: Header) -> Iterator[Row]:
+def why_no_table(start: str, columns: ColumnFinder) -> str:
+    """What to tell the user when no row names a text column."""
+    return headers.why_no_header(_first_rows(_steadiest_delimiter(start), start)[0], columns)
+
+
+def read_table(stream: IO[str], table: Table) -> Iterator[Row]:
     """A row for each record below the header that is not blank."""
-    lines = _Lines(islice(bounded_lines(stream), header.last_line, None), header.last_line)
+    header, width = table.header, len(table.header.names)
+    lines = _Lines(islice(bounded_lines(stream), table.lines_taken, None), table.lines_taken)
     reader = csv.reader(
-        lines, delimiter=header.delimiter, strict=True, skipinitialspace=header.padded
+        lines, delimiter=table.delimiter, strict=True, skipinitialspace=table.padded
     )
     while True:
         number = lines.begin_row()
         try:
             cells = next(reader)
+            if (
+                len(lines.current) > 1
+                and table.delimiter == "\t"
+                and _are_rows(lines.current, width)
+            ):
+                raise csv.Error
         except StopIteration:
             return
         except (csv.Error, OverflowError):
@@ -62,68 +89,44 @@ def read_table(stream: IO[str], header: Header) -> Iterator[Row]:
             if len(line) > wire.MAX_ROW_CHARACTERS:
                 yield Row(number, {}, wire.ROW_TOO_LONG)
                 continue
-            if header.delimiter != "\t" or len(cells) != len(header.names):  # TSV need not quote
+            if table.delimiter != "\t" or len(cells) != width:  # TSV need not quote
                 yield Row(number, {}, "a quotation mark is not closed, or not doubled")
                 continue
-        if len(header.names) == 1 and len(cells) > 1:
-            cells = [lines.current.rstrip("\n")]  # a lone column has no delimiter
-        if _filled(cells):
-            yield _row(number, cells, header)
+        if width == 1 and len(cells) > 1:
+            cells = ["".join(lines.current).rstrip("\n")]  # a lone column has no delimiter
+        if row := header.row(number, cells):
+            yield row
 
 
-def _row(line: int, cells: list[str], header: Header) -> Row:
-    names = header.names
-    if any(map(undecodable, cells)):
-        return Row(line, {}, UNDECODABLE)
-    fields: dict[str, Any] = dict(zip(names, cells, strict=False))
-    if _filled(cells[len(names) :]):
-        fields["extra_cells"] = cells[len(names) :]
-    if "extra_cells" in fields or len(cells) <= header.text_index:
-        return Row(line, fields, f"{len(cells)} cells under {len(names)} headings")
-    return Row(line, fields)
+def _are_rows(lines: list[str], width: int) -> bool:
+    """Whether the lines between two quotation marks are each a whole row, with an id or a date."""
+    rows = [line.rstrip("\n").split("\t") for line in lines if line.strip()]
+    return (
+        width > 1
+        and all(len(cells) == width for cells in rows)
+        and any(all(map(_is_id_or_date, column)) for column in zip(*rows, strict=True))
+    )
 
 
-def _header_with(delimiter: str, start: str, columns: ColumnFinder) -> Header | None:
-    rows = _first_rows(delimiter, start)
-    lone, widest_above = None, 0
-    for i, (cells, last_line) in enumerate(rows):
-        if _filled(cells) >= widest_above and any(map(columns.names_text, cells)):
-            below = [row for row, _ in rows[i + 1 :] if _filled(row)]
-            agrees = len(cells) > 1 and sum(len(row) == len(cells) for row in below) * 2 > len(
-                below
-            )
-            text_index = [*map(columns.names_text, cells)].index(True)
-            padded = f"{delimiter} " in start.split("\n", last_line)[last_line - 1]
-            header = Header(
-                _distinct(cells, below), text_index, delimiter, padded, last_line, agrees
-            )
-            if _filled(cells) > max(widest_above, 1) and (not lone or agrees):
-                return header
-            lone = lone or header  # one cell may be a heading, or a title such as "Comments"
-        widest_above = max(widest_above, _filled(cells))
-    return lone
+def _is_id_or_date(cell: str) -> bool:
+    return len(cell) < 64 and bool(_ID_OR_DATE.fullmatch(cell))
 
 
-def _first_rows(delimiter: str, start: str) -> list[tuple[list[str], int]]:
+def _steadiest_delimiter(start: str) -> str:
+    """The one that cuts the most rows into the same number of cells."""
+
+    def agreeing_rows(delimiter: str) -> int:
+        widths = Counter(len(cells) for cells in _first_rows(delimiter, start)[0] if cells[1:])
+        return max(widths.values(), default=0)
+
+    return max(reversed(_DELIMITERS), key=agreeing_rows)  # commas are the likeliest to be prose
+
+
+def _first_rows(delimiter: str, start: str) -> tuple[list[Cells], list[int]]:
+    """The rows, and the line on which each ends."""
     reader = csv.reader(io.StringIO(start), delimiter=delimiter, skipinitialspace=True)
-    return [(cells, reader.line_num) for cells in islice(reader, _ROWS_SEARCHED)]
-
-
-def _filled(cells: list[str]) -> int:
-    return sum(1 for cell in cells if cell.strip())
-
-
-def _distinct(cells: list[str], below: list[list[str]]) -> list[str]:
-    """Every column keeps its values, even with a blank or repeated heading."""
-    names: dict[str, None] = {}
-    if not cells[-1].strip() and not any(_filled(row[len(cells) - 1 :]) for row in below):
-        cells = cells[:-1]  # each line ends in a delimiter
-    for number, cell in enumerate(cells, 1):
-        name = cell.strip() or f"column_{number}"
-        while name in names:
-            name += f"_{number}"
-        names[name] = None
-    return list(names)
+    found = [(cells, reader.line_num) for cells in islice(reader, headers.ROWS_SEARCHED)]
+    return [cells for cells, _ in found], [end for _, end in found]
 
 
 class _Lines:
@@ -148,8 +151,8 @@ class _Lines:
         return line
 
     @property
-    def current(self) -> str:
-        return "".join(self._row)
+    def current(self) -> list[str]:
+        return self._row
 
     def begin_row(self) -> int:
         """Return the number of the line that comes next."""

@@ -21,3 +21,11 @@ def recorded_posts(fields: dict[str, Any]) -> list[Post] | None:
         except (LookupError, TypeError, AttributeError, ValueError, OverflowError, OSError):
             raise ValueError(f"a malformed {name} record") from None
     return None
+
+
+def is_recording(fields: dict[str, Any]) -> bool:
+    """Whether a record is in one of the platforms' forms, be it broken or not."""
+    try:
+        return recorded_posts(dict(fields)) is not None
+    except ValueError:
+        return True

@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 from typing import Any
 
+from unbarb_shared.fields import field_at
 from unbarb_shared.records import Post
 
 COLLECTION = "app.bsky.feed.post"
@@ -29,10 +30,19 @@ def recorded_posts(fields: dict[str, Any]) -> list[Post] | None:
     post = Post(
         source="bluesky",
         id=id,
-        text=record.get("text"),
+        text=_with_descriptions(record),
         created_at=seen,
         author=event["did"],
         parent_id=record.get("reply", {}).get("parent", {}).get("uri"),
         meta={"langs": record.get("langs") or [], "cid": commit.get("cid")},
     )
     return [post]
+
+
+def _with_descriptions(record: dict[str, Any]) -> Any:
+    """What the author wrote of each image or video is shown too."""
+    media = field_at(record, "embed.media") or record.get("embed")
+    images = field_at(media, "images")
+    described = images if isinstance(images, list) else [media]
+    alts = [alt for item in described if isinstance(alt := field_at(item, "alt"), str) and alt]
+    return "\n\n".join([record.get("text") or "", *alts]).strip() if alts else record.get("text")

@@ -1,6 +1,70 @@
 """Get from the way a platform stores a text to what its author wrote."""
 
+import re
+from html.parser import HTMLParser
+from typing import Any
+
+from unbarb_shared.fields import field_at
+from unbarb_shared.wire import parse_json
+
+_BLOCKS = frozenset("p div li blockquote pre tr td th h1 h2 h3 h4 h5 h6 summary".split())
+
 
 def unescape(text: str) -> str:
     """X, Reddit and Slack escape these three alone, so "&copy=1" in a link must stay as it is."""
     return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
+
+
+def from_html(html: str) -> str:
+    """The words of a post that is stored as HTML, with the descriptions of its images."""
+    reader = _HtmlText()
+    reader.feed(html)
+    reader.close()
+    return re.sub(r"\n{3,}", "\n\n", "".join(reader.pieces)).strip()
+
+
+def from_twarc_csv(text: str) -> str:
+    """twarc-csv writes a line break as a backslash and an n."""
+    return unescape(text.replace("\\n", "\n"))
+
+
+def from_meta_json(text: str) -> str:
+    """Facebook and Instagram write each byte of UTF-8 as a character of its own."""
+    try:
+        return text.encode("latin-1").decode()
+    except UnicodeError:  # the file has been repaired already
+        return text
+
+
+def from_takeout(cell: str) -> str:
+    """YouTube's Takeout writes a comment as JSON segments with commas between them."""
+    try:
+        segments = parse_json(f"[{cell}]") if cell.startswith("{") else None
+    except ValueError:
+        segments = None
+    return joined(field_at(segments, "0.takeoutSegments", segments)) if segments else cell
+
+
+def joined(text: Any) -> str:
+    """A text that may be a list of strings and `{"text": ...}` pieces, as Telegram's is."""
+    pieces = text if isinstance(text, list) else [text]
+    return "".join(str(p.get("text") or "" if isinstance(p, dict) else p) for p in pieces)
+
+
+class _HtmlText(HTMLParser):
+    def __init__(self) -> None:
+        super().__init__()
+        self.pieces: list[str] = []
+
+    def handle_data(self, data: str) -> None:
+        self.pieces.append(data)
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        if tag == "img" and (description := dict(attrs).get("alt")):
+            self.pieces.append(f" {description} ")
+        elif tag == "br" or tag in _BLOCKS:
+            self.pieces.append("\n")
+
+    def handle_endtag(self, tag: str) -> None:
+        if tag in _BLOCKS:
+            self.pieces.append("\n")

@@ -58,6 +58,8 @@ def read_v2(tweet: Tweet, originals: Mapping[str, Tweet], users: Mapping[str, An
         if "text" in original:
             text = _with_retweet_prefix(text, _full_text(original))
     history = _either(tweet, "edit_history_tweet_ids", "edit_history_post_ids") or [tweet["id"]]
+    if not isinstance(history, list):  # in a table it is the text of a list
+        history = [tweet["id"]]
     user = tweet.get("author") or users.get(tweet.get("author_id", ""), {})
     parent = reference(tweet, "replied_to")
     return Post(
