@@ -52,7 +52,9 @@ def _sheets(stream: IO[bytes]) -> Iterator[tuple[str, Iterator[list[Any]]]]:
         with seekable(stream) as file, CalamineWorkbook.from_filelike(file) as workbook:
             for sheet in workbook.sheets_metadata:
                 if sheet.typ == SheetTypeEnum.WorkSheet:
-                    rows = workbook.get_sheet_by_name(sheet.name).iter_rows()
+                    rows = workbook.get_sheet_by_name(
+                        sheet.name, load_merged_cells=False
+                    ).iter_rows()
                     yield sheet.name, ([_cell(cell) for cell in cells] for cells in rows)
     except CalamineError:
         raise ValueError(

@@ -47,7 +47,7 @@ _FORMATS = {
 _COMPRESSED = re.compile(r"\.(?:gz|zst|zstd|bz2|xz)$", re.IGNORECASE)
 _LOOKS_LIKE_JSON = re.compile(r'\s*(?:\[\s*(?:\{\s*"|"|\]\s*$|$)|\{\s*(?:"|$))')
 _MARKUP = re.compile(r"\s*(?:<\?xml|<!doctype|<html|\{\\rtf)", re.IGNORECASE)
-_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
+_NOT_WRITING = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f\ue000-\uf8ff]")
 _ARCHIVE_NAME = re.compile(r"tweets?(?:-part\d+)?\.js")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
@@ -164,8 +164,11 @@ class FileSource:
 
     def _text_rows(self, stream: io.BufferedReader) -> Iterator[Row]:
         start, text = streams.decoded(stream, self._encoding)
-        if start.startswith("%PDF-") or len(_CONTROL.findall(start)) > 2 + len(start) // 50:
-            raise ValueError("not a text file, a workbook or Parquet; unpack an archive")
+        if _is_binary(start):
+            raise ValueError(
+                "not a text file, a workbook or Parquet; unpack an archive, and name the encoding "
+                "of a text that is not Unicode with --encoding"
+            )
         if self._format == "text" or not start.strip():
             return _read_lines(text)
         if ARCHIVE_OPENING.match(start):
@@ -190,6 +193,15 @@ class FileSource:
         if is_table:
             raise ValueError(why_no_table(start, self._columns))
         return _read_lines(text)
+
+
+def _is_binary(start: str) -> bool:
+    """A few odd characters are only an odd post."""
+    return (
+        start.startswith("%PDF-")
+        or len(_NOT_WRITING.findall(start)) > 2 + len(start) // 50
+        or start.count("\ufffd") > 2 + len(start) // 4
+    )
 
 
 def _read_lines(stream: IO[str]) -> Iterator[Row]:
