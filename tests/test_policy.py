@@ -31,7 +31,7 @@ def test_a_rewrite_that_is_still_flagged_is_withheld():
 
 def test_mild_words_are_edited_only_when_the_post_needs_it():
     assert judge("A damn pathetic show").output == "A pathetic show"
-    assert judge("A damn pathetic show", Keywords("damn pathetic")).output == "A sad show"
+    assert judge("A damn pathetic show", Keywords("damn pathetic")).output == "A disappointing show"
 
 
 def test_a_threshold_overrides_the_models():

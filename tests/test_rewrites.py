@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from unbarb import Policy
 from unbarb_neutralizer import rewriters
+from unbarb_neutralizer.languages.en.critic import risks
 from unbarb_neutralizer.matching.draft import Draft
 from unbarb_neutralizer.matching.reading import Reading
 from unbarb_neutralizer.matching.rulebook import Rulebook, _built_in
@@ -75,13 +76,16 @@ def first(text, **policy):
         ("The printer is being a bitch today", "The printer is being difficult today"),
         ("Damn you were quick", "Man, you were quick"),
         ("He's an idiot who means well", "He's someone who means well"),
+        ("i suck so bad", "i am really bad"),
+        ("You are an idiot.", "You are misguided."),
         # Disguises are seen through, and everything else stays as it was.
-        ("f u c k this queue", "forget this queue"),
+        ("f u c k this queue", "to heck with this queue"),
         ("this is sh!t!", "this is terrible!"),
         ("what a ｆｕｃｋｉｎｇ mess", "what a mess"),
         ("Nice 😀 &amp; so f*cking fast", "Nice 😀 &amp; so fast"),
         ("@shit_head the damn link is http://x.co/shit", "@shit_head the link is http://x.co/shit"),
         ("Run `rm shit` in the damn shell", "Run `rm shit` in the shell"),
+        ("See a.org/best-damn-pie for the damn pie", "See a.org/best-damn-pie for the pie"),
         ("Ask Dick about the damn key", "Ask Dick about the key"),
         ("Great game #fuckyeah #win", "Great game #win"),
     ],
@@ -119,6 +123,9 @@ def test_nothing_but_abuse_has_no_substitute(text):
         "Why did you shit the sofa",
         "Go and wave your ass",
         "I'll fuck you up",
+        "fuck you and your whole family",
+        "you stupid cunt, nobody wants you here",
+        "You can't fix stupid",
         "She made that hill her bitch",
         "The word 'fucking' is rude",
     ],
@@ -192,6 +199,21 @@ def test_remove_drops_the_rude_words_and_mends_the_gaps():
 def test_a_word_that_no_rule_lists_is_dropped_where_the_sentence_allows():
     assert first("Read the manual, you absolute wazzock.") == "Read the manual."
     assert first("You are a wazzock.") is None
+
+
+@pytest.mark.parametrize(
+    ("text", "fault"),
+    [
+        ("you are a fucking ugly troll and a loser", "abusive"),
+        ("Shut the fuck up, you worthless cow", "abusive"),
+        ("He is a famous idiot from Leeds and a dumb liar", "abusive"),
+        ("This update is fucking slow", None),
+        ("What the hell happened to the menu?", None),
+    ],
+)
+def test_the_critic_sees_what_a_rewrite_leaves(text, fault):
+    found = risks(text, rewrites(text)[0].edits)._asdict()
+    assert found[fault] > 0.5 if fault else max(found.values()) < 0.1
 
 
 WORDS = (

@@ -6,6 +6,7 @@ from unbarb_neutralizer import screening
 from unbarb_neutralizer.case import NEAR, Case
 from unbarb_neutralizer.excuses import aims_allowed_word
 from unbarb_neutralizer.languages import is_english
+from unbarb_neutralizer.languages.en.critic import risks
 from unbarb_neutralizer.rewriters import Rewrite, required_edits, rewrites
 from unbarb_neutralizer.rewriters.cut import Part, cut, parts
 from unbarb_neutralizer.rewriters.replace import with_masks
@@ -17,6 +18,10 @@ from unbarb_shared.text import sentences
 _CIVIL = 0.7
 """What remains of an attack must score under this share of each attack's threshold."""
 _MOST_PARTS = 60
+# The highest risks that the critic may see in a rewrite that is shown.
+_MOST_ABUSIVE = 0.3
+_MOST_ABUSIVE_IF_CIVIL = 0.6
+_MOST_BROKEN = 0.4
 
 
 class Approved(NamedTuple):
@@ -35,7 +40,7 @@ def best_rewrite(case: Case) -> Asking[Approved | None]:
     has_no_substitute = policy.mode == "substitute" and screening.verdicts(reading)
     if not has_no_substitute and not reading.is_beyond_rules(case.labels):
         for rewrite in rewrites(reading, policy):
-            if approved := (yield from _vet(case, rewrite)):
+            if _reads_rightly(case, rewrite) and (approved := (yield from _vet(case, rewrite))):
                 return approved
     may_be_sexual = "!explicit" in screening.verdicts(reading) and case.scores.get("sexual") is None
     if policy.mode == "mask" or may_be_sexual or any(map(screening.is_verdict, case.own_changes)):
@@ -44,6 +49,17 @@ def best_rewrite(case: Case) -> Asking[Approved | None]:
         return approved
     abusive = yield from _abusive_parts(case)
     return (yield from _vet(case, cut(reading, abusive, policy))) if abusive else None
+
+
+def _reads_rightly(case: Case, rewrite: Rewrite) -> bool:
+    """The critic knows English substitutions. It does not overrule an operator's own wording."""
+    edits = [edit for edit in rewrite.edits if not edit.rule.startswith(("policy.", "repair."))]
+    if not edits or case.policy.mode != "substitute" or not is_english(case.post):
+        return True
+    abusive, broken = risks(case.reading.text, rewrite.edits)
+    is_surely_civil = case.can_tell_attacks and not case.attacks_in(case.scores)
+    most_abusive = _MOST_ABUSIVE_IF_CIVIL if is_surely_civil else _MOST_ABUSIVE
+    return abusive < most_abusive and broken < _MOST_BROKEN
 
 
 def _vet(case: Case, rewrite: Rewrite | None) -> Asking[Approved | None]:

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from unbarb_shared.records import Edit
 
-CODE = re.compile(r"```.*?```|`[^`\n]+`", re.DOTALL)
+CODE = re.compile(r"```.*?```|`[^`\n]+`|(?<![\w./@-])[\w.-]{1,99}\.[a-z]{2,6}/[\w/.-]+", re.DOTALL)
+"""Code, and a link without its "https://". An edit would break either."""
 
 _INLINE = "a|b|i|u|s|em|strong|span|font|sub|sup|small|mark|del|ins|spoiler|url|color"
 _BLOCK = "p|br|div|li|ul|ol|blockquote|quote|h[1-6]|tr|td"

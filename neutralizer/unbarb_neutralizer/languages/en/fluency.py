@@ -61,7 +61,7 @@ class Seams:
 
 def natural(before: Sequence[str], choices: Sequence[str], after: Sequence[str]) -> tuple[str, ...]:
     """The choices that read naturally here, best first. An earlier one has a head start."""
-    odds = _seams().fit(before, choices, after)
+    odds = load_seams().fit(before, choices, after)
     fits = [
         fit if choice else fit - _DROP_PENALTY for fit, choice in zip(odds, choices, strict=True)
     ]
@@ -74,4 +74,4 @@ def _words(choice: str) -> list[str]:
     return [token.plain for token in tokenize(choice)]
 
 
-_seams = cache(Seams)
+load_seams = cache(Seams)

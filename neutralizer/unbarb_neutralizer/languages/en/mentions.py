@@ -102,6 +102,8 @@ def _is_disowned(speaker: list[str], cue: str, between: list[str]) -> bool:
     """ "I call them that" and "everyone calls you that" are the author's own abuse."""
     if not _DISOWNING.isdisjoint(speaker):
         return True
+    if cue == "called" and ("so" in speaker[-2:]):
+        return False
     if cue == "called" and not _PASSIVE.isdisjoint(speaker[-2:]):
         return _YOU.isdisjoint(speaker)
     is_an_order = not speaker and cue in ("call", "say", "use")

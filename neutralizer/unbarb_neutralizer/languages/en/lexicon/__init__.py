@@ -21,3 +21,9 @@ def parts_of_speech() -> dict[str, frozenset[str]]:
 def blame() -> dict[str, float]:
     """How often raters marked a word as the toxic part of a toxic comment."""
     return {word: float(share) for word, share in _lines("blame.txt")}
+
+
+@cache
+def critic_weights() -> dict[str, tuple[float, float]]:
+    """For each feature of a rewrite, its weight for "still abusive" and for "broken"."""
+    return {name: (float(abusive), float(broken)) for name, abusive, broken in _lines("critic.txt")}

@@ -1,0 +1,100 @@
+"""Judge a rewrite as a reader would: is it still abusive, and did the edits break it?
+
+Two logistic regressions over the edits, their seams and the words that remain. They use no
+classifier's scores. `recipes/lexicon/train_critic.py` learns them from rated rewrites.
+"""
+
+import math
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import pairwise
+from typing import NamedTuple
+
+from unbarb_neutralizer.languages.en.fluency import REACH, load_seams
+from unbarb_neutralizer.languages.en.lexicon import blame, critic_weights, parts_of_speech
+from unbarb_shared.records import Edit, apply_edits
+from unbarb_shared.text import normalize, tokenize
+from unbarb_shared.text.vocabulary import charged, is_common
+
+_EDGE = ["<edge>"] * REACH
+_YOU = frozenset("you u your ur you're youre ya yourself".split())
+
+
+class Risks(NamedTuple):
+    """The chance of each fault."""
+
+    abusive: float
+    broken: float
+
+
+def risks(text: str, edits: Sequence[Edit]) -> Risks:
+    """For the rewrite that these edits make of `text`."""
+    weights, abusive, broken = critic_weights(), 0.0, 0.0
+    for name, value in features(text, edits).items():
+        if name in weights:
+            abusive += value * weights[name][0]
+            broken += value * weights[name][1]
+    return Risks(1 / (1 + math.exp(-abusive)), 1 / (1 + math.exp(-broken)))
+
+
+def features(text: str, edits: Sequence[Edit]) -> dict[str, float]:
+    """Each group is scaled by its size, so that a long post counts for no more than a short one."""
+    tokens = tokenize(apply_edits(text, edits))
+    words, starts = [token.plain for token in tokens], [token.start for token in tokens]
+    of_edits, shift = set[str](), 0
+    for edit in edits:
+        start = edit.start + shift
+        shift += len(edit.replacement) - (edit.end - edit.start)
+        if edit.rule != "repair.article":
+            first, last = bisect_left(starts, start), bisect_left(starts, edit.end + shift)
+            before = [*_EDGE, *words[max(first - REACH, 0) : first]][-REACH:]
+            after = [*words[last : last + REACH], *_EDGE][:REACH]
+            of_edits.update(_of_edit(edit, normalize(text[edit.start : edit.end]), before, after))
+    said = [token.plain for token in tokens if token.kind == "word"]
+    remaining = {f"word:{word}" for word in said} | {f"pair:{a}_{b}" for a, b in pairwise(said)}
+    values = dict.fromkeys(_of_whole(said, len(edits)), 1.0)
+    for group in of_edits, remaining:
+        values |= dict.fromkeys(sorted(group), 3 / math.sqrt(max(len(group), 9)))
+    return values
+
+
+def _of_edit(edit: Edit, removed: str, before: list[str], after: list[str]) -> Iterator[str]:
+    new = normalize(edit.replacement).replace(" ", "_")
+    if len(new) == 1 and removed.endswith(new):
+        new, removed = "", removed[:-2]  # only a capital for the next word
+    [fit] = load_seams().fit(before, [new.replace("_", " ")], after)
+    yield from (f"fit:{round(fit)}", f"fit:{new == ''}:{round(fit / 2)}", f"new:{new}")
+    yield from (f"fit_under:{bound}" for bound in (-2, -1, 0, 1) if fit < bound)
+    yield from (f"old:{word}" for word in removed.split())
+    yield f"swap:{removed.rpartition(' ')[2]}>{new}"
+    left, right = _kind(before[-1]), _kind(after[0])
+    yield from (f"before:{before[-1]}>{new}", f"after:{new}>{after[0]}", f"between:{left}_{right}")
+    for what in (*edit.rule.split("+"), f"new:{new}"):
+        yield from (f"rule:{what}", f"left:{left}:{what}", f"right:{right}:{what}")
+    if not _YOU.isdisjoint(before):
+        yield from ("after_you", f"after_you:{right}:{new}")
+
+
+def _of_whole(words: list[str], edits: int) -> Iterator[str]:
+    yield from ("always", f"edits:{min(edits, 4)}", f"words:{min(len(words).bit_length(), 5)}")
+    blames = [blame().get(word, 0.0) for word in words]
+    is_to_you = not _YOU.isdisjoint(words)
+    yield f"you:{is_to_you}"
+    for bound in (0.1, 0.2, 0.3, 0.45, 0.6):
+        if max(blames, default=0) >= bound:
+            yield from (f"blame:{bound}", f"blame:{bound}:{is_to_you}")
+    yield f"blamed:{min(sum(share >= 0.15 for share in blames), 3)}"
+    yield f"charged:{min(sum(word in charged() for word in words), 2)}"
+    yield f"rare:{min(sum(not is_common(word) for word in words), 3)}"
+
+
+def _kind(word: str) -> str:
+    if word in _kinds():
+        return _kinds()[word]
+    return word if is_common(word) or not word.isalpha() else "<rare>"
+
+
+@cache
+def _kinds() -> dict[str, str]:
+    return {word: f"<{kind}>" for kind, words in parts_of_speech().items() for word in words}

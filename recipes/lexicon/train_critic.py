@@ -1,0 +1,66 @@
+"""Learn the check on rewrites from their ratings: python -m recipes.lexicon.train_critic DATA"""
+
+import hashlib
+import json
+import logging
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.feature_extraction import DictVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import cross_val_predict
+
+from unbarb_neutralizer.languages.en.critic import features
+from unbarb_neutralizer.languages.en.lexicon import FOLDER
+from unbarb_shared.records import Edit
+
+_OURS = Path(__file__).parent.parent / "data"
+_SETS = (
+    "cad davidson edos jigsaw measuring_hate_speech olid paradetox plain_reddit plain_tweets sbic "
+    "toxic_spans toxichat"
+)
+_FEWEST_REWRITES = 3
+
+logger = logging.getLogger(__name__)
+
+
+def rated(train: Path) -> Iterator[tuple[str, list[Edit], str]]:
+    """Each rated post, the edits that were made to it, and its code."""
+    texts = [t for name in _SETS.split() for t in pd.read_parquet(train / f"{name}.parquet").text]
+    for path in (_OURS / "written" / "en").glob("*.tsv"):
+        texts += [line.partition("\t")[2] for line in path.read_text("utf-8").splitlines()]
+    by_digest = {hashlib.sha256(text.encode()).hexdigest()[:12]: text for text in texts}
+    for line in (_OURS / "ratings" / "rewrites.tsv").read_text("utf-8").splitlines():
+        digest, code, edits = line.split("\t")
+        fields = [dict(zip(Edit.model_fields, edit, strict=True)) for edit in json.loads(edits)]
+        yield by_digest[digest], [Edit(**edit) for edit in fields], code
+
+
+def train(rewrites: list[dict[str, float]], codes: np.ndarray) -> str:
+    """A line for each feature, with its two weights."""
+    counts = Counter(name for rewrite in rewrites for name in rewrite)
+    usual = {name for name, count in counts.items() if count >= _FEWEST_REWRITES and " " not in name}
+    vectorizer = DictVectorizer()
+    rows = vectorizer.fit_transform([{n: v for n, v in r.items() if n in usual} for r in rewrites])
+    weights = []
+    # An abusive rewrite was not also rated for its grammar.
+    for code, known in (("a", codes != ""), ("b", codes != "a")):
+        model = LogisticRegression(C=0.5, fit_intercept=False, max_iter=1000)
+        x, y = rows[known], codes[known] == code
+        held_out = cross_val_predict(model, x, y, method="predict_proba")[:, 1]
+        logger.info("%s: cross-validated AUC %.3f", code, roc_auc_score(y, held_out))
+        weights.append(model.fit(x, y).coef_[0])
+    table = zip(vectorizer.feature_names_, *weights, strict=True)
+    return "".join(f"{name} {abusive:.2f} {broken:.2f}\n" for name, abusive, broken in table)
+
+
+if __name__ == "__main__":
+    logging.basicConfig(level=logging.INFO, format="%(message)s")
+    posts, edits, codes = zip(*rated(Path(sys.argv[1]) / "train"), strict=True)
+    table = train(list(map(features, posts, edits)), np.array(codes))
+    (FOLDER / "critic.txt").write_text(table, encoding="utf-8")
