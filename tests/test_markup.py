@@ -65,7 +65,7 @@ def test_any_rewrite_is_well_formed(pieces):
     [result] = MODERATOR.moderate([text])
     if result.output:
         assert apply_edits(text, result.edits) == result.output
-        rest = result.output
+        rest = result.output.replace("[…]", "cut")
         for opener, closer in sorted(PAIRS, key=lambda pair: -len(pair[0])):
             words = r"[\w.,'](?:[\w.,' ]*?[\w.,'])??"
             rest = re.sub(f"{re.escape(opener)}({words}){re.escape(closer)}", r"\1", rest)

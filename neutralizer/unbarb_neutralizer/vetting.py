@@ -57,8 +57,8 @@ def _reads_rightly(case: Case, rewrite: Rewrite) -> bool:
     if not edits or case.policy.mode != "substitute" or not is_english(case.post):
         return True
     abusive, broken = risks(case.reading.text, rewrite.edits)
-    is_surely_civil = case.can_tell_attacks and not case.attacks_in(case.scores)
-    most_abusive = _MOST_ABUSIVE_IF_CIVIL if is_surely_civil else _MOST_ABUSIVE
+    may_attack = case.is_attack or case.attacks_in(case.scores)
+    most_abusive = _MOST_ABUSIVE if may_attack else _MOST_ABUSIVE_IF_CIVIL
     return abusive < most_abusive and broken < _MOST_BROKEN
 
 

@@ -7,7 +7,7 @@ from itertools import groupby
 
 from unbarb_shared.text import Token
 from unbarb_shared.text.characters import fold
-from unbarb_shared.text.vocabulary import is_common, ranks
+from unbarb_shared.text.vocabulary import charged, is_common, ranks
 
 _ALIKE = str.maketrans("013456789@$!|+€l", "oieasgtbgasiitei")
 _CHUNK = re.compile(r"(?P<spaced>(?<![\w'’])(?:[\w@$!*] ){2,40}[\w@$!*](?![\w'’]))|\S+")
@@ -93,8 +93,11 @@ class Disguises:
 
     def _unmasked(self, written: str) -> str | None:
         pattern = ".".join(map(re.escape, written.translate(_ALIKE).split("*")))
-        words = self._by_shape.get((written[0], len(written)), ())
-        return next((w for w in words if re.fullmatch(pattern, w.translate(_ALIKE))), None)
+        listed = self._by_shape.get((written[0], len(written)), [])
+        # A commoner swear word that also fits is the likelier reading.
+        words = [w for w in charged() if w[0] == written[0]] + listed if listed else []
+        likeliest = next((w for w in words if re.fullmatch(pattern, w.translate(_ALIKE))), None)
+        return likeliest if likeliest in self._words else None
 
     def _in_compound(self, written: str) -> str | None:
         for cut in range(4, len(written) - 3):

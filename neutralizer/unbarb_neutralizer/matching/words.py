@@ -53,7 +53,7 @@ def read_words(text: str, rulebook: Rulebook) -> list[Token]:
             _append(words, Token(start, end, written.lower(), kind), rulebook)
         else:
             _append(words, token, rulebook)
-    return _mark_mentions(text, fix_code(text, words) if "`" in text else words, rulebook)
+    return _mark_mentions(text, fix_code(text, words), rulebook)
 
 
 def hashtags(text: str) -> list[tuple[int, int]]:
@@ -101,6 +101,11 @@ def _mark_mentions(text: str, words: list[Token], rulebook: Rulebook) -> list[To
 
 
 def fix_code(text: str, words: list[Token]) -> list[Token]:
-    """`words`, with those in backticks put out of every rule's reach."""
+    """`words`, with those in code or a link put out of every rule's reach."""
     code = [block.span() for block in CODE.finditer(text)]
-    return [w._replace(plain=FIXED) if enclosing(code, w.start) else w for w in words]
+    if not code:
+        return words
+    return [
+        w._replace(plain=FIXED) if w.plain != CITED and enclosing(code, w.start) else w
+        for w in words
+    ]

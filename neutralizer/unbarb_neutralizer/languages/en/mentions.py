@@ -21,6 +21,7 @@ _SAYING = _set(
     "use uses used using hear heard hearing sent commented replied"
 )
 _NAMING = _set("word words term terms slur slurs insult insults epithet")
+_INTRODUCING = _set("like such as including , : *")
 _CONDEMNING = _NAMING | _set("offensive derogatory hurtful racist homophobic transphobic ableist")
 _SELF = _set("i we i'm im i'll ill i'd i've we'll we're let's lets me")
 _YOU = _set("you u ya ur you're youre y'all yall")
@@ -55,7 +56,7 @@ def is_reported(words: list[Token], first: int, last: int) -> bool:
         return "not" not in following[1:3] and not _DETERMINERS.intersection(before[-2:])
     for at in reversed(range(len(before))):
         cue, speaker, between = before[at], before[max(at - 4, 0) : at], before[at + 1 :]
-        if cue in _NAMING and set(between) <= {*_QUOTES, "like", "such", "as", ":", "*"}:
+        if cue in _NAMING and set(between) <= {*_QUOTES, *_INTRODUCING}:
             return True
         if cue in _CALLING and _is_disowned(speaker, cue, between) and _is_label(between):
             return True
@@ -88,7 +89,10 @@ def is_part_of_a_name(text: str, words: list[Token], index: int) -> bool:
         return False
     has_title = not _TITLES.isdisjoint(word.plain for word in words[max(index - 2, 0) : index])
     is_joined = before[-1:] == ["and"] and is_capitalised(index - 2)
-    return has_title or is_joined or is_capitalised(index - 1) or is_capitalised(index + 1)
+    is_subject = not before and [word.plain for word in words[index + 1 : index + 2]] == ["is"]
+    if has_title or is_joined or (is_subject and not words[index].plain.endswith("s")):
+        return True
+    return is_capitalised(index - 1) or is_capitalised(index + 1)
 
 
 def _before(words: list[Token], index: int) -> list[str]:
