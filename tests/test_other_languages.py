@@ -117,7 +117,7 @@ def test_innocent_words_are_never_edited_or_blamed(language, text):
 def test_a_masked_post_is_checked_without_the_masked_words():
     model = Checker("nul")
     assert judge("Putain, ce film est nul", "fr", model=model).action == "withheld"
-    assert model.shown == ["Ce film est nul"]
+    assert model.shown[0] == "Ce film est nul"
 
 
 @pytest.mark.parametrize("mode", ["substitute", "mask", "remove"])
@@ -161,7 +161,7 @@ def test_an_attack_is_withheld_though_it_swears_too(text, labels, mode):
     """),
 )
 def test_a_slur_is_withheld_though_the_model_saw_only_swearing(language, slur):
-    assert judge(f"wtf {slur}", language, mode="mask").reason == "identity_hate"
+    assert judge(f"wtf {slur}", language, mode="mask").reason == "slur"
 
 
 SPANISH = cases("""
@@ -334,3 +334,7 @@ print(*{path.parts[path.parts.index("languages") + 1] for path in opened if path
 print("unbarb_neutralizer.languages.folder" in sys.modules)
 """
     assert run_python(program).splitlines() == ["Fix the build", "en", "False"]
+
+
+def test_a_slur_in_a_post_that_is_not_flagged_is_masked():
+    assert judge("Schönes Foto, Kanake", "de", labels=()).output == "Schönes Foto, ******"

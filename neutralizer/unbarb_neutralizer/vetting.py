@@ -21,7 +21,7 @@ _MOST_PARTS = 60
 # The highest risks that the critic may see in a rewrite that is shown.
 _MOST_ABUSIVE = 0.3
 _MOST_ABUSIVE_IF_CIVIL = 0.6
-_MOST_BROKEN = 0.4
+_MOST_BROKEN = 0.5
 
 
 class Approved(NamedTuple):

@@ -9,7 +9,7 @@ from unbarb_neutralizer.languages import is_english
 from unbarb_neutralizer.languages.en.mentions import is_part_of_a_name, is_reported
 from unbarb_neutralizer.matching.blocklist import Blocklist
 from unbarb_neutralizer.matching.disguises import Disguises
-from unbarb_neutralizer.matching.draft import Draft, edits_text
+from unbarb_neutralizer.matching.draft import Change, Draft, edits_text
 from unbarb_neutralizer.matching.reading import Reading
 from unbarb_neutralizer.matching.rulebook import Pass, Rulebook
 from unbarb_neutralizer.matching.syntax import KEEP
@@ -20,6 +20,8 @@ from unbarb_shared.records import ScoredPost
 from unbarb_shared.text import Token, normalize, tokenize
 from unbarb_shared.text.vocabulary import ranks
 
+_IF_FLAGGED = "_if_flagged"
+"""Ends the name of a section of slurs that have a harmless sense too."""
 _LONGEST_CACHED = 60
 _ONE_LETTER_WORDS = "aiu"
 _SHORTEST_IN_ADDRESS = 4
@@ -78,11 +80,12 @@ class _OtherLanguage:
 
     def may_match(self, text: str) -> bool:
         changes = filter(edits_text, self._read(text).strong_changes)
-        return any(is_slur(c) or is_own(c) for c in changes) or bool(self._english.blocked(text))
+        is_listed = any(_is_sure_slur(change) or is_own(change) for change in changes)
+        return is_listed or bool(self._english.blocked(text))
 
     def hits(self, text: str, *, is_flagged: bool = False) -> list[Hit]:
         reading, hits = self._read(text), self._english.blocked(text)
-        for change in filter(is_slur, reading.strong_changes):
+        for change in filter(is_slur if is_flagged else _is_sure_slur, reading.strong_changes):
             start, end = reading.words[change.first].start, reading.words[change.last - 1].end
             hits.append(Hit(start, end, "slur" if is_flagged or is_own(change) else "cited"))
         return sorted(hits)
@@ -173,6 +176,10 @@ class _English:
         return word.plain in names and is_part_of_a_name(text, words, index)
 
 
+def _is_sure_slur(change: Change) -> bool:
+    return is_slur(change) and not change.rule.name.endswith(_IF_FLAGGED)
+
+
 def _start(word: Token) -> int:
     return word.start
 
@@ -182,7 +189,7 @@ def _only(rules: Pass, *verdicts: str) -> Pass:
         word: [
             entry
             for entry in entries
-            if entry.rule.choices[0] in verdicts and not entry.rule.name.endswith("_if_flagged")
+            if entry.rule.choices[0] in verdicts and not entry.rule.name.endswith(_IF_FLAGGED)
         ]
         for word, entries in rules.items()
     }
