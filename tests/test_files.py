@@ -78,6 +78,9 @@ FORMS = {
     "indented.json": json.dumps(ROWS, indent=2),
     "objects.json": "\n".join(json.dumps(row, indent=2) for row in ROWS),
     "wrapped.json": json.dumps({"comments": ROWS, "next": None}, indent=2),
+    "pandas.json": json.dumps({k: {n: row[k] for n, row in enumerate(ROWS)} for k in ROWS[0]}),
+    "columns.json": json.dumps({key: [row[key] for row in ROWS] for key in ROWS[0]}),
+    "by_id.json": json.dumps({r["id"]: {"text": r["text"], "topic": r["topic"]} for r in ROWS}),
     "a.jsonl.gz": gzip.compress(JSON_LINES.encode()),
     "a.csv.zst": zstd.compress(table().encode()),
     "a.csv.bz2": bz2.compress(table().encode()),
@@ -218,6 +221,12 @@ def test_replies_are_read_and_other_nested_texts_are_reported(tmp_path, caplog):
     posts = [(p.id, p.text, p.parent_id) for p in FileSource(tmp_path / "a.json").read()]
     assert posts == [("1", "a", None), ("2", "b", "1"), ("3", "c", "2")]
     assert "'tags' are not scored" in caplog.text
+
+
+def test_a_comment_does_not_replace_the_post_that_has_its_id(tmp_path):
+    (tmp_path / "a.json").write_text('{"id": 1, "text": "a", "comments": [{"id": 1, "text": "b"}]}')
+    post, comment = FileSource(tmp_path / "a.json").read()
+    assert (comment.source, comment.id) == (f"{post.source}#comments", "1")
 
 
 def test_a_workbook_gives_the_rows_of_each_sheet_that_has_posts(tmp_path, caplog):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 from unbarb_shared.fields import field_at
@@ -101,9 +101,10 @@ class ColumnFinder:
             field: next((simple[name] for name in names if name in simple), None)
             for field, names in _CONTEXT_NAMES.items()
         }
-        found |= {field: _chosen(record, name) for field, name in self.chosen_context().items()}
+        found |= {field: _chosen(record, name) for field, name in self.chosen_context.items()}
         return {field: name for field, name in found.items() if name}
 
+    @cached_property
     def chosen_context(self) -> dict[str, str]:
         """The part of the context whose columns the user named."""
         columns = (self.date_column, self.author_column, self.community_column)
@@ -111,7 +112,7 @@ class ColumnFinder:
 
     def check_choices(self, record: Mapping[str, Any]) -> None:
         """Raise unless a record has every column that the user named."""
-        for name in (*self.text_columns, self.id_column, *self.chosen_context().values()):
+        for name in (*self.text_columns, self.id_column, *self.chosen_context.values()):
             if name and not _chosen(record, name):
                 raise ValueError(f"no column is named '{name}'; {listed_safely(record)}")
 
@@ -167,6 +168,8 @@ def _only(found: list[str], role: str, record: Mapping[str, Any]) -> str:
 
 def listed(names: Collection[str]) -> str:
     """The columns, for a message."""
+    if not names:
+        return "there are no columns"
     shown = [repr(name[:40]) for name in list(names)[:_MOST_LISTED]]
     return f"the columns are {', '.join(shown)}" + (", ..." if len(names) > _MOST_LISTED else "")
 

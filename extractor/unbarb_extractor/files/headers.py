@@ -49,7 +49,7 @@ class Header(NamedTuple):
         """Rows that were left out are never left out in silence."""
         if self.title_rows:
             logger.warning(
-                "%s: took %s rows above the header for a title; --no-header reads every row",
+                "%s: took %s row(s) above the header for a title; --no-header reads every row",
                 label,
                 self.title_rows,
             )
@@ -91,7 +91,7 @@ def why_no_header(rows: list[Cells], columns: ColumnFinder) -> str:
         record = dict.fromkeys(cell.strip() for cell in cells if cell.strip())
         problem = columns.no_text_among(record, are_headings=any(map(is_number, below)))
     else:
-        problem = columns.no_text_among({}).partition("; the columns")[0]
+        problem = columns.no_text_among({}).rpartition(";")[0]
     return f"{problem}. For a file with no header, give --no-header --text-column NUMBER"
 
 

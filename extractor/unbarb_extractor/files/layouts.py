@@ -119,14 +119,14 @@ class Layouts:
         """A post of a known form, with whatever columns the user has named in place of its own."""
         if self.columns.id_column and (name := self.columns.id(record)):
             post.id = as_text(field_at(record, name)) or post.id
-        if chosen := self.columns.chosen_context():
+        if chosen := self.columns.chosen_context:
             found = {f: name for f, name in self.columns.context(record).items() if f in chosen}
             return post.model_copy(update=self._context(record, found))
         return post
 
     def _chosen(self) -> list[str | None]:
         columns = self.columns
-        return [*columns.text_columns, columns.id_column, *columns.chosen_context().values()]
+        return [*columns.text_columns, columns.id_column, *columns.chosen_context.values()]
 
     def _context(self, record: Record, names: dict[str, str]) -> dict[str, Any]:
         """The columns also stay in `meta`, so a value that is not understood is not lost."""

@@ -41,6 +41,25 @@ def replies(post: Record, around: Around, is_post: IsPost) -> Inside:
     return wrapped(holders, around, is_post) if holders else {}
 
 
+def reshaped(record: Record, is_post: IsPost) -> Inside:
+    """The records of an object that is a table by columns, as pandas writes one, or by ids."""
+    values = list(record.values())
+    records: list[Any] = []
+    if all(isinstance(v, dict) and v.keys() == values[0].keys() for v in values):
+        keys = values[0] if values else ()
+        records = [{name: column[key] for name, column in record.items()} for key in keys]
+    elif all(isinstance(v, list) and len(v) == len(values[0]) for v in values):
+        records = [dict(zip(record, cells, strict=True)) for cells in zip(*values, strict=True)]
+    if len(values) > 1 and all(isinstance(v, dict) and is_post(v, {}) for v in values):
+        records = [{"id": key, **value} for key, value in record.items()]
+    return {"": [Inner(records, {})]} if any(is_post(r, {}) for r in records) else {}
+
+
+def continues_the_thread(key: str) -> bool:
+    """Replies are numbered along with their posts, while comments have ids of their own."""
+    return key.lower() in ("replies", "children")
+
+
 def is_status(text_column: str, record: Record, has_id: bool) -> bool:
     """Whether a text is only an envelope's own, as in {"message": "success", "data": [...]}."""
     holds_a_list = any(isinstance(record.get(key), list) for key in _ENVELOPES)

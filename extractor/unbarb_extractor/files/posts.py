@@ -29,7 +29,7 @@ class PostMaker:
         self._unit = unit
         self._folder = folder
         self._line = self._count = 0
-        self._found_posts = False
+        self._found_posts = self._rows_are_posts = False
         self._first_problem: ValueError | None = None
 
     def posts(self, rows: Iterator[Row]) -> Iterator[Post]:
@@ -80,12 +80,16 @@ class PostMaker:
             yield from self._posts_inside(inside, posts[0] if posts else parent)
 
     def _posts_inside(self, inside: Inside, parent: Post | None) -> Iterator[Post]:
-        for records, around in chain.from_iterable(inside.values()):
-            for record in records:
+        outer = self._source
+        for key, lists in inside.items():
+            if parent and not nesting.continues_the_thread(key):
+                self._source = outer if outer.endswith(f"#{key}") else f"{outer}#{key}"
+            for record, around in ((r, inner.around) for inner in lists for r in inner.records):
                 if isinstance(record, dict):
                     yield from self._posts(record, around, parent)
                 else:
                     yield self._broken({}, "not a JSON object")
+            self._source = outer
 
     def _read(self, record: Record, around: Around) -> tuple[list[Post], Inside]:
         """A record's own posts, and the records inside it. Raises ValueError."""
@@ -94,7 +98,9 @@ class PostMaker:
             return recorded, {}
         if not export and not self._is_own_post(record):
             inside = nesting.wrapped(record, around, self._is_post)
-            if not inside and not nesting.is_empty_envelope(record):
+            if not inside and not self._found_posts:
+                inside = nesting.reshaped(record, self._is_post)
+            if not inside and (self._rows_are_posts or not nesting.is_empty_envelope(record)):
                 raise ValueError(self._columns.no_text_among(record))
             return [], inside
         if inside := nesting.replies(record, around, self._is_post):
@@ -107,6 +113,7 @@ class PostMaker:
         else:
             self._layouts.settle(record)
             self._found_posts = True
+            self._rows_are_posts |= not around
             self._report_unread_lists(record)
             posts = self._layouts.read(record, self._source, self._stand_in(self._count + 1))
         self._count += 1
