@@ -7,9 +7,11 @@ include their start-up; Python and the services do not.
 import shlex
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import closing
 from functools import partial
+from pathlib import Path
 
 import httpx
 
@@ -19,7 +21,7 @@ from peers import in_batches
 from workloads import write
 
 # isort: split
-from brokers import any_broker
+from brokers import replicated_cluster
 from serving import serving
 from stack import Stack
 
@@ -56,7 +58,11 @@ def pipes(texts, folder):
 
 def kafka(texts, folder):
     """From the extractor's start to the last result, with the broker on the same cores."""
-    with any_broker() as broker, closing(Stack(broker, folder, PARTITIONS, "default")) as stack:
+    with (
+        tempfile.TemporaryDirectory() as data,
+        replicated_cluster(Path(data), 1) as broker,
+        closing(Stack(broker, folder, PARTITIONS, "default")) as stack,
+    ):
         return whole_stack(stack, write(texts, folder / "posts.jsonl"), len(texts))
 
 

@@ -1,42 +1,34 @@
-"""The Kafka stack's throughput and latency, or with --chaos what it loses under failures.
-
-It borrows the tests' broker and process handling. The broker shares the cores with the stages.
-"""
+"""The Kafka stack's throughput and latency, on one Apache Kafka broker that shares its cores."""
 
 import json
 import signal
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
-from confluent_kafka import Consumer, Producer, TopicPartition
+from confluent_kafka import Producer
 
 from common import UNBARB, feed, parser, print_table, seconds
 
 # isort: split
-from brokers import any_broker
-from stack import Stack, eventually, expected_sink, run_through_chaos, write_feed
+from brokers import replicated_cluster
+from stack import Stack, eventually
+from unbarb_shared.transports.kafka import reading
 
-PARTITIONS = 48  # the mock keeps 5 MiB of each
-POSTS = 100_000
+PARTITIONS = 12
 TRIVIAL = "plugins_for_tests:Constant"
 
 
-def arrivals(stack, topic, count):
-    """Wait for `count` messages, and return when each was produced, by key."""
-    with closing(
-        Consumer({"bootstrap.servers": stack.broker.address, "group.id": "none"})
-    ) as reader:
-        places = [TopicPartition(f"{stack.prefix}.{topic}", n, 0) for n in range(PARTITIONS)]
-        while sum(reader.get_watermark_offsets(place)[1] for place in places) < count:
-            time.sleep(0.5)
-        reader.assign(places)
-        times = {}
-        while len(times) < count:
-            times |= {m.key(): m.timestamp()[1] / 1000 for m in reader.consume(10_000, 0.2)}
+def arrivals(stack, role, count):
+    """Wait for `count` committed messages, and return when a reader had each, by key."""
+    topic, times = stack.cluster.topic(role), {}
+    everything = dict.fromkeys(range(PARTITIONS), range(2**62))
+    for message in islice(reading.read(stack.cluster, topic, everything), count):
+        times[message.key()] = time.time()
     return times
 
 
@@ -47,7 +39,7 @@ def joined(stack, *stages):
     return processes
 
 
-def each_stage_alone(stack, path):
+def each_stage_alone(stack, path, posts):
     """With a model that costs nothing."""
     for command, topic in (
         (("extract", path), "raw"),
@@ -55,9 +47,9 @@ def each_stage_alone(stack, path):
         (("neutralize",), "moderated"),
     ):
         process = stack.start(*command)
-        times = arrivals(stack, topic, POSTS).values()
+        times = arrivals(stack, topic, posts).values()
         process.kill()
-        yield f"`{command[0]}` alone, trivial model", f"{POSTS / (max(times) - min(times)):,.0f}"
+        yield f"`{command[0]}` alone, trivial model", f"{posts / (max(times) - min(times)):,.0f}"
 
 
 def whole_stack(stack, path, posts):
@@ -69,18 +61,21 @@ def whole_stack(stack, path, posts):
 
 
 def latency(stack, texts, rate, duration=15):
-    """Milliseconds from producing a post to producing its result, at a steady rate."""
+    """Milliseconds from producing a post to reading its committed result, at a steady rate."""
     joined(stack, "classify", "neutralize")
     producer, sent = Producer({"bootstrap.servers": stack.broker.address}), {}
-    started = time.time()
-    for number, text in enumerate(islice(cycle(texts), int(rate * duration))):
-        if number % 10 == 0:
-            time.sleep(max(0, started + number / rate - time.time()))
-        key = f"b:{number}".encode()
-        producer.produce(f"{stack.prefix}.raw", json.dumps({"text": text}), key)
-        sent[key] = time.time()
-    producer.flush()
-    done = arrivals(stack, "moderated", len(sent))
+    count = int(rate * duration)
+    with ThreadPoolExecutor(1) as background:
+        arriving = background.submit(arrivals, stack, "moderated", count)
+        started = time.time()
+        for number, text in enumerate(islice(cycle(texts), count)):
+            if number % 10 == 0:
+                time.sleep(max(0, started + number / rate - time.time()))
+            key = f"b:{number}".encode()
+            producer.produce(f"{stack.prefix}.raw", json.dumps({"text": text}), key)
+            sent[key] = time.time()
+        producer.flush()
+    done = arriving.result()
     return np.percentile([1000 * (done[key] - sent[key]) for key in sent], [50, 99])
 
 
@@ -94,46 +89,33 @@ def takeover(stack):
     return time.monotonic() - started
 
 
-def chaos(stack, path, texts):
-    """Compare the sink with `unbarb run` after 20 kills of each stage."""
-    write_feed(path, POSTS, seed=0, seconds=150, texts=texts)
-    sink = run_through_chaos(stack, path, kills_of_each=20, seed=0, pause=4)
-    expected = expected_sink(path, stack.model)
-    revived = sum(result is None and sink.get(key) is not None for key, result in expected.items())
-    different = sum(sink.get(key) != result for key, result in expected.items())
-    print(f"{len(expected.keys() - sink.keys())} lost, {different} different, {revived} revived;")
-    print(f"{len(stack.sink_log) - POSTS:,} repeats among {len(stack.sink_log):,} sink messages.")
-
-
 def main():
     """Print the table."""
     arguments = parser(__doc__)
-    arguments.add_argument("--chaos", action="store_true")
+    arguments.add_argument("--posts", type=int, default=100_000)
     options = arguments.parse_args()
-    texts = feed(options.data)
-    with tempfile.TemporaryDirectory() as folder, any_broker() as broker:
-        path = Path(folder, "feed.jsonl")
+    texts, posts = feed(options.data), options.posts
+    with tempfile.TemporaryDirectory() as name, replicated_cluster(Path(name), 1) as broker:
+        folder = Path(name)
+        path = folder / "feed.jsonl"
 
-        def measure(work, *arguments, model="default"):
-            with closing(Stack(broker, Path(folder), PARTITIONS, model)) as stack:
+        def measure(work, *arguments, model="default", transactions=True):
+            with closing(Stack(broker, folder, PARTITIONS, model)) as stack:
+                stack.env["UNBARB_TRANSACTIONS"] = str(transactions)
                 return work(stack, *arguments)
 
-        if options.chaos:
-            return measure(chaos, path, texts)
-        posts = enumerate(islice(cycle(texts), POSTS))
-        path.write_text("".join(json.dumps({"id": n, "text": t}) + "\n" for n, t in posts))
-        rows = measure(lambda stack: list(each_stage_alone(stack, path)), model=TRIVIAL)
-        alone = POSTS / seconds(f"{UNBARB} run {path} -qo {folder}/out.jsonl")
-        together = POSTS / measure(whole_stack, path, POSTS)
-        rows += [
-            ("`unbarb run`", f"{alone:,.0f}"),
-            ("The stack", f"{together:,.0f} ({together / alone:.0%} of `unbarb run`)"),
-        ]
+        numbered = enumerate(islice(cycle(texts), posts))
+        path.write_text("".join(json.dumps({"id": n, "text": t}) + "\n" for n, t in numbered))
+        rows = measure(lambda stack: list(each_stage_alone(stack, path, posts)), model=TRIVIAL)
+        alone = posts / seconds(f"{UNBARB} run {path} -qo {folder}/out.jsonl")
+        rows.append(("`unbarb run`", f"{alone:,.0f}"))
+        for title, used in (("The stack", True), ("With `--no-transactions`", False)):
+            rate = posts / measure(whole_stack, path, posts, transactions=used)
+            median, worst = measure(latency, texts, rate / 2, transactions=used)
+            waits = f"at half load, median {median:.0f} ms, 99th percentile {worst:.0f} ms"
+            rows.append((title, f"{rate:,.0f} ({rate / alone:.0%} of `unbarb run`); {waits}"))
         print_table(("", "Posts a second"), rows)
-        median, worst = measure(latency, texts, together / 2)
-        print(f"At half load: median {median:.0f} ms, 99th percentile {worst:.0f} ms.")
         print(f"Takeover after kill -9: {measure(takeover):.1f} s.")
-        return None
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 # docker build -f deploy/Dockerfile -t unbarb .
 # For a GPU: add --build-arg EXTRAS=kafka,hf
 FROM python:3.11-slim AS build
-ARG EXTRAS=kafka,serve,parquet,x,reddit,bluesky
+ARG EXTRAS=kafka,avro,serve,parquet,x,reddit,bluesky
 COPY . /source
 RUN python -m venv /opt/unbarb \
  && /opt/unbarb/bin/pip install --no-cache-dir --constraint /source/constraints.txt "/source[${EXTRAS}]"

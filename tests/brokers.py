@@ -1,74 +1,113 @@
-"""The tests' broker: UNBARB_TEST_KAFKA, else Apache Kafka in Docker, else librdkafka's mock."""
+"""Apache Kafka for the tests and the benchmarks."""
 
-import ctypes
 import os
 import shutil
-import subprocess
 from contextlib import contextmanager
-from pathlib import Path
+from types import SimpleNamespace
 
-import confluent_kafka
-from confluent_kafka.admin import AdminClient, NewTopic
+import pytest
+import trustme
+import yaml
+from cryptography.hazmat.primitives import serialization
 
-TOPICS = ("raw", "scored", "moderated", "dead")
+from conftest import ROOT
+from unbarb.local_kafka.broker import VERSION, Broker, free_port, new_cluster_id, node_settings
+
+LOGIN = "org.apache.kafka.common.security.plain.PlainLoginModule"
+# So that one small broker starts quickly, compacts at once and soon gives up on a stalled replica.
+QUICK = {
+    "offsets.topic.num.partitions": 1,
+    "transaction.state.log.num.partitions": 1,
+    "log.cleaner.dedupe.buffer.size": 2**24,
+    "log.cleaner.backoff.ms": 500,
+    "log.index.size.max.bytes": 2**16,
+    "group.consumer.min.session.timeout.ms": 6000,
+    "group.consumer.session.timeout.ms": 6000,
+    "group.consumer.min.heartbeat.interval.ms": 500,
+    "group.consumer.heartbeat.interval.ms": 500,
+}
 
 
-class RealBroker:
-    def __init__(self, address, container=None):
-        self.address, self.container = address, container
-        self.client_options = {}
-        self.can_go_down = container is not None
-
-    def create_topics(self, prefix, partitions):
-        admin = AdminClient({"bootstrap.servers": self.address})
-        topics = [NewTopic(f"{prefix}.{name}", partitions) for name in TOPICS]
-        for creation in admin.create_topics(topics).values():
-            creation.result()
-
-    def set_up(self, up):
-        (self.container.unpause if up else self.container.pause)()
-
-
-class MockBroker:
-    """Speaks Kafka's wire protocol over TCP. It keeps 5 MiB a partition, and never compacts."""
-
-    can_go_down = True
-    client_options = {"api_version": (2, 1)}  # noqa: RUF012
-
-    def __init__(self):
-        package = Path(confluent_kafka.__file__).parent
-        bundled = [*package.parent.glob("confluent_kafka.libs/librdkafka*")]
-        self.library = ctypes.CDLL(str([*bundled, *package.glob(".dylibs/librdkafka*")][0]))
-        settings = self.call("conf_new")
-        self.call("conf_set", settings, b"log_level", b"0", None, 0)
-        self.cluster = self.call("mock_cluster_new", self.call("new", 0, settings, None, 0), 1)
-        self.address = ctypes.string_at(self.call("mock_cluster_bootstraps", self.cluster)).decode()
-        self.call("mock_group_initial_rebalance_delay_ms", self.cluster, 100)
-
-    def call(self, name, *arguments):
-        function = getattr(self.library, f"rd_kafka_{name}")
-        function.restype = ctypes.c_void_p
-        return ctypes.c_void_p(function(*arguments))
-
-    def create_topics(self, prefix, partitions):
-        for name in TOPICS:
-            self.call("mock_topic_create", self.cluster, f"{prefix}.{name}".encode(), partitions, 1)
-
-    def set_up(self, up):
-        self.call("mock_broker_set_up" if up else "mock_broker_set_down", self.cluster, 1)
+def skip_without_java():
+    if not (shutil.which("java") and shutil.which("mvn")):
+        stop = pytest.fail if os.environ.get("REQUIRE_KAFKA") else pytest.skip
+        stop("the tests on Apache Kafka need java and mvn on PATH")
 
 
 @contextmanager
-def any_broker():
-    if address := os.environ.get("UNBARB_TEST_KAFKA"):
-        yield RealBroker(address)
-    elif (
-        shutil.which("docker")
-        and not subprocess.run(["docker", "info"], capture_output=True).returncode
-    ):
-        from testcontainers.kafka import KafkaContainer
+def running(nodes):
+    try:
+        for node in nodes:
+            node.start()
+        for node in nodes:
+            node.wait_until_ready()
+        yield
+    finally:
+        for node in nodes:
+            node.stop(0)
 
-        with KafkaContainer().with_kraft() as kafka:
-            yield RealBroker(kafka.get_bootstrap_server(), kafka.get_wrapped_container())
-    else:
-        yield MockBroker()
+
+def distinct_ports(count):
+    ports = set()
+    while len(ports) < count:
+        ports.add(free_port())
+    return list(ports)
+
+
+@contextmanager
+def compose_broker(folder):
+    """With the compose file's settings, moved to loopback, and a listener for SASL over TLS."""
+    service = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]["kafka"]
+    assert service["image"] == f"apache/kafka:{VERSION}"
+    inside, outside, controller, secure = distinct_ports(4)
+    moves = {":29092": inside, ":9092": outside, ":9093": controller}
+    settings = {}
+    for variable, given in service["environment"].items():
+        value = str(given).replace("://kafka:", "://:").replace("://:", "://127.0.0.1:")
+        for old, port in moves.items():
+            value = value.replace(old, f":{port}")
+        name = variable.removeprefix("KAFKA_").lower().replace("_", ".")
+        settings[name] = value.replace("localhost", "127.0.0.1")
+
+    authority = trustme.CA(key_type=trustme.KeyType.RSA)
+    authority.cert_pem.write_to_path(folder / "authority.pem")
+    (folder / "broker.pem").write_bytes(pkcs8_bundle(authority.issue_cert("127.0.0.1")))
+    for name in ("listeners", "advertised.listeners"):
+        settings[name] += f",SECURE://127.0.0.1:{secure}"
+    settings["listener.security.protocol.map"] += ",SECURE:SASL_SSL"
+    settings |= {
+        "ssl.keystore.type": "PEM",
+        "ssl.keystore.location": folder / "broker.pem",
+        "sasl.enabled.mechanisms": "PLAIN",
+        "listener.name.secure.plain.sasl.jaas.config": f'{LOGIN} required user_unbarb="hunter2";',
+    }
+    nodes = [Broker(folder, settings | QUICK)]
+    with running(nodes):
+        yield SimpleNamespace(
+            nodes=nodes,
+            address=f"127.0.0.1:{outside}",
+            secure_address=f"127.0.0.1:{secure}",
+            authority=folder / "authority.pem",
+        )
+
+
+def pkcs8_bundle(certificate):
+    """Kafka reads a private key only in this form."""
+    key = serialization.load_pem_private_key(certificate.private_key_pem.bytes(), None)
+    pem = key.private_bytes(
+        serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+    )
+    return pem + certificate.cert_chain_pems[0].bytes()
+
+
+@contextmanager
+def replicated_cluster(folder, size):
+    """Every topic has a copy on each of `size` brokers."""
+    ports, id = distinct_ports(2 * size), new_cluster_id()
+    controllers = dict(enumerate(ports[size:]))
+    nodes = [
+        Broker(folder / f"broker{n}", QUICK | node_settings(n, ports[n], controllers), id)
+        for n in range(size)
+    ]
+    with running(nodes):
+        yield SimpleNamespace(nodes=nodes, address=",".join(f"127.0.0.1:{p}" for p in ports[:size]))

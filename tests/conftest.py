@@ -37,6 +37,25 @@ def page(request):
         yield page
 
 
+@pytest.fixture(scope="session")
+def broker(tmp_path_factory):
+    """One Apache Kafka for all the tests."""
+    import brokers
+
+    brokers.skip_without_java()
+    with brokers.compose_broker(tmp_path_factory.mktemp("kafka")) as broker:
+        yield broker
+
+
+@pytest.fixture
+def stack(broker, tmp_path):
+    from stack import Stack
+
+    stack = Stack(broker, tmp_path)
+    yield stack
+    stack.close()
+
+
 def unbarb(*arguments, input=b"", env=None, cwd=None, status=0):
     """Run the real command, and check that it ends as expected and without a traceback."""
     done = subprocess.run(

@@ -60,6 +60,15 @@ class Freezes(Keywords):
         return super().score(texts)
 
 
+class Picky(Keywords):
+    """Fails on any text that starts with "poison"."""
+
+    def score(self, texts):
+        if any(text.startswith("poison") for text in texts):
+            raise RuntimeError
+        return super().score(texts)
+
+
 class Counting:
     def __init__(self, last: str = "3", prefix: str = "post"):
         self.last, self.prefix = int(last), prefix
@@ -145,6 +154,18 @@ class Table:
 
     def shown(self, column="output"):
         return self.database.execute(f"SELECT id, {column} FROM posts ORDER BY id").fetchall()
+
+
+class FreezingTable(Table):
+    """Stops its whole process once, just before it writes."""
+
+    thawed = False
+
+    def deliver(self, results):
+        if results and not self.thawed:
+            Freezes().score([])
+            self.thawed = True
+        super().deliver(results)
 
 
 class Refuses:

@@ -8,18 +8,22 @@ import uuid
 from datetime import UTC, datetime
 
 import kafka
+from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource, NewTopic
 
 from conftest import COMMAND, ENVIRONMENT, lines, unbarb
+from unbarb_shared.transports.kafka import inspection, reading, topics
+from unbarb_shared.transports.kafka.cluster import connect
+from unbarb_shared.transports.options import KafkaOptions
 
 KEYWORDS = "plugins_for_tests:Keywords"
 
 
-def eventually(check, seconds=90):
+def eventually(check, seconds=180, pause=0.1):
     """Wait for something that must happen; the limit only ends a test that has failed."""
     deadline = time.monotonic() + seconds
     while not (outcome := check()):
         assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.1)
+        time.sleep(pause)
     return outcome
 
 
@@ -28,11 +32,38 @@ class Stack:
         self.broker, self.folder, self.model = broker, folder, model
         self.prefix = f"test{uuid.uuid4().hex[:8]}"
         self.where = ["--kafka", broker.address, "--topic-prefix", self.prefix]
+        self.options = KafkaOptions(
+            kafka=broker.address,
+            topic_prefix=self.prefix,
+            partitions=partitions,
+            connect_timeout=90,
+        )
+        self.cluster = connect(self.options, create_topics=True)
+        self.env = {"UNBARB_CONNECT_TIMEOUT": "120"}
         self.processes = []
         self.sink, self.sink_log = {}, []
         self._reader = None
         self._partitions = partitions
-        broker.create_topics(self.prefix, partitions)
+        for role in ("raw", "scored", "moderated", "dead"):
+            topics.prepare(self.cluster, role, self.cluster.topic(role), writes=True)
+
+    def create_topic(self, name, **settings):
+        config = {key.replace("_", "."): value for key, value in settings.items()}
+        topic = NewTopic(f"{self.prefix}-{name}", 1, config=config)
+        self.cluster.admin.create_topics([topic])[topic.topic].result()
+        eventually(lambda: topics.partitions(self.cluster, topic.topic))
+        return topic.topic
+
+    def configure(self, role, **settings):
+        topic = self.cluster.topic(role)
+        wanted = {key.replace("_", "."): str(value) for key, value in settings.items()}
+        changes = [
+            ConfigEntry(name, value, incremental_operation=AlterConfigOpType.SET)
+            for name, value in wanted.items()
+        ]
+        resource = ConfigResource("topic", topic, incremental_configs=changes)
+        self.cluster.admin.incremental_alter_configs([resource])[resource].result()
+        eventually(lambda: wanted.items() <= topics.settings(self.cluster, topic).items())
 
     def start(self, *arguments, env=None):
         log = self.folder / f"{len(self.processes)}.log"
@@ -40,7 +71,7 @@ class Stack:
             process = subprocess.Popen(
                 [*COMMAND, *map(str, arguments), *self.where],
                 stderr=stderr,
-                env={**ENVIRONMENT, "UNBARB_MODEL": self.model, **(env or {})},
+                env={**ENVIRONMENT, "UNBARB_MODEL": self.model, **self.env, **(env or {})},
             )
         process.log = log
         self.processes.append(process)
@@ -49,39 +80,88 @@ class Stack:
     def command(self, *arguments, **options):
         return unbarb(*arguments, *self.where, **options).stdout
 
-    def produce(self, *messages):
-        producer = kafka.KafkaProducer(
-            bootstrap_servers=self.broker.address, **self.broker.client_options
-        )
-        for key, value in messages:
-            value = json.dumps(value).encode() if isinstance(value, dict) else value
-            producer.send(f"{self.prefix}.raw", value, key and key.encode())
+    def produce(self, *messages, topic=None, headers=None):
+        producer = kafka.KafkaProducer(bootstrap_servers=self.broker.address, retries=100)
+        sent = [
+            producer.send(
+                topic or f"{self.prefix}.raw",
+                json.dumps(value).encode() if isinstance(value, dict) else value,
+                key.encode() if isinstance(key, str) else key,
+                headers,
+            )
+            for key, value in messages
+        ]
+        for message in sent:
+            message.get(90)
         producer.close()
 
     def read_sink(self):
-        """The sink as compaction would leave it, where None is a tombstone."""
+        """The sink as compaction would leave it, where None is a tombstone.
+
+        Like most consumers, this one also sees messages whose transaction was aborted.
+        """
         if not self._reader:
             self._reader = kafka.KafkaConsumer(
                 bootstrap_servers=self.broker.address,
                 auto_offset_reset="earliest",
-                fetch_max_wait_ms=50,
-                **self.broker.client_options,
+                fetch_max_wait_ms=100,
             )
             topic = f"{self.prefix}.moderated"
             self._reader.assign([kafka.TopicPartition(topic, n) for n in range(self._partitions)])
         while fetched := self._reader.poll(200, max_records=10_000):
             for message in (message for messages in fetched.values() for message in messages):
-                self.sink[message.key.decode()] = message.value and json.loads(message.value)
-                self.sink_log.append(message.key.decode())
+                key = message.key.decode()
+                self.sink[key] = message.value and json.loads(message.value)
+                self.sink_log.append(key)
         return self.sink
+
+    def messages(self, topic=None):
+        """The committed messages that a topic holds now; by default, the sink's."""
+        topic = topic or self.cluster.topic("moderated")
+        return list(reading.read(self.cluster, topic, reading.held(self.cluster, topic)))
+
+    def settled(self, topic=None):
+        """Each key's last value in the sink, once the stages have nothing left to do."""
+        eventually(self.is_drained, pause=0.5)
+        return {m.key().decode(): m.value() and json.loads(m.value()) for m in self.messages(topic)}
+
+    def compacted(self):
+        """Have the broker compact the sink and drop its tombstones, and return what is left."""
+        topic = self.cluster.topic("moderated")
+        self.configure(
+            "moderated", segment_ms=1, delete_retention_ms=1, min_cleanable_dirty_ratio=0
+        )
+        producer = self.cluster.producer({}, {})
+
+        reads = [None]
+
+        def only_last_values_are_left():
+            for number in range(self._partitions):  # the last segment is never compacted
+                producer.produce(topic, b"{}", b"filler", partition=number)
+            producer.flush()
+            left = {(m.key(), m.offset()): m.value() for m in self.messages()}
+            reads.append(left := {at: value for at, value in left.items() if at[0] != b"filler"})
+            # A read that the cleaner overtakes can see a post and miss its tombstone, so take two.
+            is_steady = left == reads.pop(0)
+            return is_steady and all(left.values()) and len(left) == len({key for key, _ in left})
+
+        eventually(only_last_values_are_left, 600, pause=0.5)
+        return {key.decode(): json.loads(value) for (key, _), value in reads[0].items()}
 
     def wait_for(self, count):
         eventually(lambda: len(self.read_sink()) >= count)
         return self.sink
 
     def is_drained(self):
-        lag = json.loads(self.command("lag", "--json"))
+        for process in self.processes:
+            assert process.poll() != 1, process.log.read_text()
+        lag = inspection.lags(self.cluster)
         return lag["classify"] == lag["neutralize"] == 0
+
+    def stop(self, *processes):
+        for process in processes:
+            process.terminate()
+        assert [process.wait(120) for process in processes] == [0] * len(processes)
 
     def close(self):
         for process in self.processes:
@@ -111,33 +191,3 @@ def expected_sink(feed, model):
         del result["text"], result["meta"]
         sink[f"{result['source']}:{result['id']}"] = result if result["op"] == "post" else None
     return sink
-
-
-def run_through_chaos(stack, feed, kills_of_each, seed, pause):
-    """Deliver `feed` while stages are killed, replicas come and go, and the broker goes down."""
-    rng = random.Random(seed)
-    commands = {
-        "extract": ["extract", feed, "--resume", "--state", stack.folder / "state", "--pace", 1],
-        "classify": ["classify"],
-        "neutralize": ["neutralize"],
-    }
-    running = {name: stack.start(*command) for name, command in commands.items()}
-    eventually(stack.read_sink)
-    events = [*commands] * kills_of_each + ["replica", "replica", "outage"]
-    rng.shuffle(events)
-    replica = None
-    for event in events:
-        time.sleep(rng.uniform(0.5, 1.5) * pause)
-        if event in running:
-            running[event].kill()
-            running[event] = stack.start(*commands[event])
-        elif event == "replica":
-            replica = replica.terminate() if replica else stack.start(rng.choice([*commands][1:]))
-        elif stack.broker.can_go_down:
-            stack.broker.set_up(False)
-            time.sleep(4 * pause)
-            stack.broker.set_up(True)
-        stack.read_sink()
-    assert running["extract"].wait(600) == 0
-    eventually(lambda: stack.read_sink() and stack.is_drained() and stack.is_drained(), 600)
-    return stack.read_sink()

@@ -3,15 +3,17 @@
 import json
 import re
 import shutil
+import socket
 import subprocess
+from itertools import islice
 
 import httpx
 import pytest
 import yaml
 
-from brokers import any_broker
-from conftest import ROOT, free_port
-from stack import Stack, eventually
+from brokers import skip_without_java
+from conftest import COMMAND, ENVIRONMENT, FEED, ROOT, free_port
+from stack import KEYWORDS, eventually
 from unbarb_shared.worker.monitoring import Metrics
 
 
@@ -41,24 +43,46 @@ def on_loopback(argument):
 
 
 @pytest.mark.parametrize("commands", [compose_commands, kubernetes_commands])
-def test_the_commands_carry_the_example_feed_to_the_live_page(commands, tmp_path, monkeypatch):
+def test_the_commands_carry_the_example_feed_to_the_live_page(commands, stack, monkeypatch):
     monkeypatch.chdir(ROOT)
     port = free_port()
-    with any_broker() as broker:
-        stack = Stack(broker, tmp_path, model="default")
-        try:
-            started = {
-                command[0]: stack.start(*map(on_loopback, command), env={"UNBARB_PORT": str(port)})
-                for command in commands()
-            }
-            assert sorted(started) == ["classify", "extract", "neutralize", "serve"]
-            assert stack.wait_for(14)["example:2"]["output"] == "Fix the build."
-            eventually(lambda: b"Listening" in started["serve"].log.read_bytes())
-            with httpx.stream("GET", f"http://127.0.0.1:{port}/v1/stream") as events:
-                recent = zip(range(200), events.iter_lines(), strict=False)
-                assert any("Fix the build." in line for _, line in recent)
-        finally:
-            stack.close()
+    started = {
+        command[0]: stack.start(*map(on_loopback, command), env={"UNBARB_PORT": str(port)})
+        for command in commands()
+    }
+    assert sorted(started) == ["classify", "extract", "neutralize", "serve"]
+    assert stack.wait_for(14)["example:2"]["output"] == "Fix the build."
+    eventually(lambda: b"Listening" in started["serve"].log.read_bytes())
+    assert is_on_the_live_page("Fix the build.", port)
+
+
+def is_on_the_live_page(output, port):
+    with httpx.stream("GET", f"http://127.0.0.1:{port}/v1/stream", timeout=60) as events:
+        return any(output in line for line in islice(events.iter_lines(), 400))
+
+
+def test_keda_is_given_a_name_that_resolves_from_any_namespace():
+    objects = rendered("kustomize", "build", "deploy/kubernetes")
+    triggers = [o["spec"]["triggers"][0] for o in objects if o["kind"] == "ScaledObject"]
+    assert [".svc." in t["metadata"]["bootstrapServers"] for t in triggers] == [True, True]
+
+
+def test_up_starts_kafka_and_the_whole_stack_and_stops_them(tmp_path):
+    skip_without_java()
+    port, kafka_port, log = free_port(), free_port(), tmp_path / "log"
+    where = ["--port", port, "--kafka-port", kafka_port, "--kafka-folder", tmp_path / "kafka"]
+    with log.open("wb") as stderr:
+        command = [*COMMAND, "up", FEED, *map(str, where)]
+        up = subprocess.Popen(command, env={**ENVIRONMENT, "UNBARB_MODEL": KEYWORDS}, stderr=stderr)
+    try:
+        eventually(lambda: b"Listening" in log.read_bytes() or up.poll() is not None, 400)
+        assert is_on_the_live_page("Fix the build.", port)
+    finally:
+        up.terminate()
+        status = up.wait(180)
+    assert status == 0
+    with pytest.raises(ConnectionRefusedError):
+        socket.create_connection(("127.0.0.1", kafka_port))
 
 
 def test_the_dashboard_asks_only_for_metrics_that_exist():

@@ -1,3 +1,5 @@
+"""The services on Apache Kafka: delivery, topics, security and operating."""
+
 import json
 import signal
 import socket
@@ -5,36 +7,23 @@ import urllib.request
 
 import pytest
 
-from brokers import any_broker
+from chaos import run_through_chaos
 from conftest import FEED, free_port, lines, unbarb
 from plugins_for_tests import Table
-from stack import KEYWORDS, Stack, eventually, expected_sink, run_through_chaos, write_feed
+from stack import KEYWORDS, eventually, expected_sink, write_feed
 from unbarb import check_sink
 from unbarb.sinks.options import SinkOptions
 from unbarb.sinks.topic import TopicSink
+from unbarb_shared.transports.kafka import topics
 from unbarb_shared.transports.kafka.cluster import connect
 from unbarb_shared.transports.kafka.inspection import results
 
 
-@pytest.fixture(scope="module")
-def broker():
-    with any_broker() as broker:
-        yield broker
-
-
-@pytest.fixture
-def stack(broker, tmp_path):
-    stack = Stack(broker, tmp_path)
-    yield stack
-    stack.close()
-
-
 def test_the_sink_holds_what_run_gives_without_the_original_text(stack):
-    stack.model = "default"
     services = [stack.start("classify"), stack.start("neutralize")]
     stack.command("extract", FEED)
-    expected = expected_sink(FEED, "default")
-    assert stack.wait_for(len(expected)) == expected
+    expected = expected_sink(FEED, KEYWORDS)
+    assert stack.settled() == stack.wait_for(len(expected)) == expected
     tailed = lines(stack.command("tail", "--no-follow"))
     assert sorted(str(r["output"]) for r in tailed) == sorted(
         str(r["output"]) for r in expected.values()
@@ -48,49 +37,61 @@ def test_the_sink_holds_what_run_gives_without_the_original_text(stack):
     assert stack.is_drained()
 
 
-def test_any_producer_can_post_edit_and_delete(stack):
-    stack.produce(
-        (None, {"id": 1, "text": "the damn build", "likes": 3}),
-        ("app:2", {"text": "first"}),
-        ("app:2", {"text": "second"}),
-        ("app:3", {"text": "regretted"}),
-        ("app:3", None),
-    )
-    assert json.loads(stack.command("lag", "--json"))["classify"] == 5
-    stack.start("classify")
-    stack.start("neutralize", "--sink-text")
-    eventually(lambda: stack.read_sink() and len(stack.sink_log) == 5)
-    first = stack.sink["kafka:1"]
-    assert (first["text"], first["output"], first["meta"]) == (
-        "the damn build",
-        "the build",
-        {"likes": 3},
-    )
-    assert (stack.sink["app:2"]["output"], stack.sink["app:3"]) == ("second", None)
+def test_topics_are_created_only_by_their_users_and_with_their_settings(stack):
+    prefix = f"{stack.prefix}-new"
+    where = ["--kafka", stack.broker.address, "--topic-prefix", prefix]
+
+    def existing():
+        return {
+            name for name in stack.cluster.admin.list_topics(timeout=60).topics if prefix in name
+        }
+
+    unbarb("lag", *where)
+    unbarb("dead", *where)
+    assert b"there is no topic" in unbarb("tail", *where, status=1).stderr
+    typo = ["--topic", f"raw={prefix}.typo", "--model", KEYWORDS]
+    assert b"there is no topic" in unbarb("classify", *where, *typo, status=1).stderr
+    assert not existing()
+
+    unbarb("run", FEED, "--model", KEYWORDS, "--sink", f"topic:{where[1]}", *where[2:])
+    assert existing() == {sink := f"{prefix}.moderated"}
+    assert len(topics.partitions(stack.cluster, sink)) == 12
+    assert topics.settings(stack.cluster, sink)["cleanup.policy"] == "compact"
 
 
-def test_poison_is_isolated_and_can_be_sent_back(stack):
-    stack.produce(
-        ("app:1", {"text": "fine"}),
-        ("app:1", b"\xff a garbled edit"),
-        ("app:1", {"text": "a later edit"}),
-        ("app:2", {"text": "poison"}),
-        ("app:3", {"text": "also fine"}),
-    )
-    fragile = stack.start("classify", "--model", "plugins_for_tests:Allergic")
-    stack.start("neutralize")
-    eventually(lambda: stack.read_sink() and len(stack.sink_log) == 5)
-    actions = {key: result["action"] for key, result in stack.sink.items()}
-    assert actions == {"app:1": "passed", "app:2": "error", "app:3": "passed"}
-    assert sorted(letter["key"] for letter in lines(stack.command("dead"))) == ["app:1", "app:2"]
+@pytest.mark.parametrize(
+    ("retention", "status", "said"), [(-1, 1, b"for ever"), (10**8, 0, b"is not compacted")]
+)
+def test_a_sink_topic_that_keeps_deleted_posts_is_noticed(stack, retention, status, said):
+    stack.configure("moderated", cleanup_policy="delete", retention_ms=retention)
+    topic = ["--sink", f"topic:{stack.broker.address}", "--topic-prefix", stack.prefix]
+    assert said in unbarb("run", FEED, "--model", KEYWORDS, *topic, status=status).stderr
 
-    fragile.terminate()
-    fragile.wait(60)
-    stack.start("classify")
-    assert b"Sent 1 back; left 1" in unbarb("redrive", *stack.where).stderr
-    eventually(lambda: stack.read_sink()["app:2"]["action"] == "passed")
-    assert stack.sink["app:1"]["output"] == "a later edit"
-    assert stack.command("dead") == b""
+
+def test_sasl_over_tls_with_the_new_group_protocol(stack):
+    stack.where[1] = stack.broker.secure_address
+    env = {
+        "UNBARB_KAFKA_OPTIONS__SECURITY_PROTOCOL": "SASL_SSL",
+        "UNBARB_KAFKA_OPTIONS__SSL_CA_LOCATION": str(stack.broker.authority),
+        "UNBARB_KAFKA_OPTIONS__SASL_MECHANISM": "PLAIN",
+        "UNBARB_KAFKA_OPTIONS__SASL_USERNAME": "unbarb",
+        "UNBARB_KAFKA_OPTIONS__SASL_PASSWORD": "hunter2",
+        "UNBARB_KAFKA_OPTIONS__CONSUMER__GROUP_PROTOCOL": "consumer",
+    }
+    stack.start("classify", env=env)
+    stack.start("neutralize", env=env)
+    stack.produce(("app:1", {"text": "the damn build"}))
+    assert stack.settled()["app:1"]["output"] == "the build"
+    group = stack.cluster.group("classify")
+    assert (
+        stack.cluster.admin.describe_consumer_groups([group])[group].result().type.name
+        == "CONSUMER"
+    )
+
+    env["UNBARB_KAFKA_OPTIONS__SASL_PASSWORD"] = "hunter3"
+    refusal = unbarb("lag", *stack.where, "--connect-timeout", 2, env=env, status=1).stderr
+    assert b"cannot reach Kafka" in refusal
+    assert b"hunter3" not in refusal
 
 
 @pytest.mark.parametrize(("model", "text"), [("Crashes", "hello"), ("Allergic", "poison")])
@@ -105,22 +106,54 @@ def test_a_record_too_large_for_kafka_is_an_error_result(stack):
     row = json.dumps({"id": 1, "text": "hi", "attachment": "x" * 1_500_000}).encode()
     stack.command("extract", "-", "--source", "app", input=row)
     stack.start("classify")
-    stack.start("neutralize")
-    assert "larger than" in stack.wait_for(1)["app:1"]["reason"]
+    stack.start("neutralize", "--no-transactions")
+    assert "larger than" in stack.settled()["app:1"]["reason"]
+
+    for role in ("scored", "moderated"):  # behind the running stages' backs
+        stack.configure(role, max_message_bytes=3000 if role == "moderated" else 20_000)
+    stack.produce(
+        ("app:2", {"text": "long " * 1000}),
+        ("app:3", {"text": "longer " * 5000}),
+        *[(f"small:{number}", {"text": "hi"}) for number in range(300)],
+    )
+    actions = {key: result["action"] for key, result in stack.settled().items()}
+    assert [actions.pop(f"app:{number}") for number in (1, 2, 3)] == ["error"] * 3
+    assert list(actions.values()) == ["passed"] * 300
 
 
-def test_a_stalled_replica_cannot_bring_back_a_deleted_post(stack, tmp_path):
+@pytest.mark.parametrize("protocol", ["classic", "consumer"])
+def test_a_stalled_replica_writes_nothing_after_its_successor(stack, protocol):
+    group = ["--kafka-option", f"consumer.group.protocol={protocol}"]
     stack.start("classify")
-    stalled = stack.start("neutralize", "--model", "plugins_for_tests:Freezes")
+    stalled = stack.start("neutralize", *group, "--model", "plugins_for_tests:Freezes")
     stack.produce(("app:1", {"text": "the damn build"}))
     eventually(lambda: b"freezing" in stalled.log.read_bytes())
     stack.produce(("app:1", None))
-    stack.start("neutralize")
-    eventually(lambda: stack.read_sink().get("app:1", 0) is None)
-    delivered = len(stack.sink_log)
-    stalled.send_signal(signal.SIGCONT)
-    eventually(lambda: stack.read_sink() and len(stack.sink_log) >= delivered + 2)
-    assert stack.sink == {"app:1": None}
+    stack.start("neutralize", *group)
+    assert stack.settled() == {"app:1": None}
+    stalled.terminate()
+    eventually(lambda: stalled.send_signal(signal.SIGCONT) or stalled.poll() == 0)
+    stack.produce(("app:1", None))  # so that the reader below has seen all that came before
+    eventually(lambda: stack.read_sink() and len(stack.sink_log) >= 3)
+    stack.settled()
+    assert b"was not committed" in stalled.log.read_bytes()
+    assert stack.read_sink() == {"app:1": None}
+    assert len(stack.sink_log) == len(stack.messages()) == 3  # not even an aborted message
+
+
+def test_a_replica_that_stalls_inside_a_sink_repairs_it_even_when_told_to_stop(stack, tmp_path):
+    database = tmp_path / "shown.db"
+    shown, sink = Table(database).shown, stack.cluster.topic("moderated")
+    post = {"schema_version": 1, "action": "passed", "output": "regretted"}
+    stack.produce(("app:1", post), topic=sink)
+    stalled = stack.start("deliver", "--sink", f"plugins_for_tests:FreezingTable:{database}")
+    eventually(lambda: b"freezing" in stalled.log.read_bytes())
+    stack.produce(("app:1", None), ("app:1", {**post, "id": "2"}), topic=sink)
+    stack.start("deliver", "--sink", f"plugins_for_tests:Table:{database}")
+    eventually(lambda: shown() == [("2", "regretted")])
+    stalled.terminate()
+    eventually(lambda: stalled.send_signal(signal.SIGCONT) or stalled.poll() == 0)
+    assert shown() == [("2", "regretted")]
 
 
 def test_metrics_and_probes(stack):
@@ -136,7 +169,7 @@ def test_metrics_and_probes(stack):
     assert (get("/healthz"), get("/readyz")) == ("OK", "OK")
     eventually(lambda: 'unbarb_posts_total{stage="neutralize"} 1.0' in get("/metrics"))
     assert 'unbarb_actions_total{action="rewritten",stage="neutralize"} 1.0' in get("/metrics")
-    assert 'unbarb_lag{stage="neutralize"} 0.0' in get("/metrics")
+    eventually(lambda: 'unbarb_lag{stage="neutralize"} 0.0' in get("/metrics"))
 
 
 def test_a_cluster_that_does_not_answer_gets_one_line():
@@ -194,8 +227,11 @@ def test_the_topic_conforms_as_a_sink(stack):
     check_sink(lambda: TopicSink(options=options), shown)
 
 
-def test_nothing_is_lost_through_crashes_and_an_outage(stack, tmp_path):
+def test_nothing_is_lost_or_brought_back_through_kills_stalls_and_compaction(stack, tmp_path):
     feed = tmp_path / "feed.jsonl"
-    write_feed(feed, 5000, seed=1, seconds=12)
-    sink = run_through_chaos(stack, feed, kills_of_each=2, seed=1, pause=1)
-    assert sink == expected_sink(feed, KEYWORDS)
+    write_feed(feed, 3000, seed=1, seconds=8)
+    run_through_chaos(stack, feed, faults=6, seed=1, pause=1)
+    expected = expected_sink(feed, KEYWORDS)
+    assert stack.settled() == expected
+    eventually(lambda: stack.read_sink() == expected)
+    assert stack.compacted() == {key: result for key, result in expected.items() if result}

@@ -15,6 +15,7 @@ from websockets.sync.server import serve
 from conftest import COMMAND, ENVIRONMENT, lines, unbarb
 from stack import KEYWORDS, eventually
 from unbarb import UnbarbError
+from unbarb_extractor.live import Backoff
 from unbarb_extractor.live.bluesky import BlueskySource
 from unbarb_extractor.live.reddit import RedditSource
 from unbarb_extractor.live.x import XSource
@@ -31,7 +32,7 @@ class Scripted(BaseHTTPRequestHandler):
         self.rfile.read(int(self.headers.get("Content-Length", 0)))
         address = urlsplit(self.path)
         if address.path.endswith("access_token"):
-            return self.answer(*self.server.login)
+            return self.answer(*(self.server.logins or [self.server.login]).pop(0))
         self.server.requests.append({"path": address.path, **dict(parse_qsl(address.query))})
         step = self.server.script.pop(0) if self.server.script else (400, {"asked": "too often"})
         if not isinstance(step, list):
@@ -69,7 +70,7 @@ def server(monkeypatch):
     for name in CREDENTIALS:
         monkeypatch.setenv(name, "s3cret")
     with ThreadingHTTPServer(("127.0.0.1", 0), Scripted) as server:
-        server.script, server.requests = [], []
+        server.script, server.requests, server.logins = [], [], []
         server.login = 200, {"access_token": "t", "expires_in": 3600, "scope": "*"}
         server.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
@@ -149,6 +150,34 @@ def test_x_reports_the_gap_behind_an_expired_cursor(server, caplog):
     assert "some posts are missed" in caplog.text
 
 
+def test_x_stops_at_a_refusal_that_only_mentions_the_cursor(server):
+    server.script = [(400, {"detail": "[cats] is not one of [query,since_id,until_id]"})] * 9
+    with pytest.raises(UnbarbError, match="X answered 400"):
+        list(x(server).read("3::"))
+    assert len(server.requests) == 2
+
+
+def test_x_waits_one_minute_for_its_last_connection_to_close(server, monkeypatch):
+    waits = []
+    monkeypatch.setattr(Backoff, "wait", lambda self, reason, seconds=0: waits.append(seconds))
+    reset = {"x-rate-limit-reset": int(time.time()) + 900}
+    busy = 429, {"connection_issue": "TooManyConnections"}, reset
+    server.script = [{"data": [{"id": "1", "value": "cats"}]}, busy, [{"data": tweet(1)}]]
+    assert next(x(server, stream=True, quiet_seconds=30).read()).id == "1"
+    assert waits == [60]
+
+
+def test_x_goes_on_past_odd_posts(server):
+    server.script = [
+        {"data": [{"id": "4", "author": 5}, tweet(3, referenced_tweets=5), 7, tweet(1)]}
+    ]
+    assert [(post.id, bool(post.error)) for post in x(server).read()] == [
+        ("4", True),
+        ("3", True),
+        ("1", False),
+    ]
+
+
 def test_the_x_stream_survives_a_drop_and_a_silence_and_ends_with_its_budget(server):
     stream = [{"data": tweet(id)} for id in range(12)]
     server.script = [{}, {}, [*stream[:3], None], [*stream[3:6], "silence"], stream[6:]]
@@ -203,6 +232,13 @@ def test_reddit_pages_back_to_what_it_knows_and_reports_a_gap(server, caplog):
     assert "some are missed" in caplog.text
 
 
+def test_reddit_outlasts_a_failed_token_renewal_and_an_odd_item(server):
+    server.logins = [(503, {}), (429, {})]
+    server.script = [listing("a", body=["odd"]), listing("ab")]
+    odd, fine = islice(reddit(server, kinds="comments").read(), 2)
+    assert (odd.id, odd.error, fine.id) == ("t1_a", "a malformed item", "t1_b")
+
+
 def test_reddit_says_what_it_refused(server):
     server.script = [(404, {})]
     with pytest.raises(UnbarbError, match="does not exist"):
@@ -226,8 +262,9 @@ def jetstream():
         for number, (rkey, record) in enumerate(script.events[:limit]):
             commit = {"collection": "app.bsky.feed.post", "rkey": rkey, "record": record}
             commit["operation"] = "create" if record else "delete"
+            body = {"commit": commit} if rkey else {"kind": "account", "account": record}
             if now + number >= cursor:
-                connection.send(json.dumps({"did": "d", "time_us": now + number, "commit": commit}))
+                connection.send(json.dumps({"did": "d", "time_us": now + number, **body}))
         if then == "silence":
             list(connection)
 
@@ -255,6 +292,27 @@ def test_bluesky_filters_posts_but_never_deletions(jetstream, caplog):
     assert (kept.id, gone.op) == ("at://d/app.bsky.feed.post/a", "delete")
     assert broken.error
     assert "36 hours" in caplog.text
+
+
+def test_no_odd_bluesky_event_stops_the_feed(jetstream):
+    jetstream.events = [
+        ("a", {"text": "odd", "langs": 5}),
+        ("b", {"text": "large", "embed": "x" * 2**21}),
+        ("c", {"text": "odder", "reply": 5}),
+        ("d", {"text": "huge", "embed": "x" * 2**23}),
+        ("e", {"text": "fine"}),
+    ]
+    posts = islice(BlueskySource(url=jetstream.url).read(), 5)
+    assert [post.text for post in posts] == ["odd", "large", None, None, "fine"]
+
+
+def test_a_deleted_bluesky_account_takes_its_posts_with_it(jetstream):
+    gone = [(None, {"active": False, "status": status}) for status in ("deactivated", "deleted")]
+    jetstream.events = [("a", {"text": "one"}), gone[0], ("b", {"text": "two"}), gone[1]]
+    one, two, *deletions = islice(BlueskySource(url=jetstream.url).read(), 5)
+    assert [(post.op, post.id) for post in deletions] == [
+        ("delete", id) for id in (one.id, two.id, "at://d")
+    ]
 
 
 def test_a_restarted_live_run_goes_on_in_the_same_file(jetstream, tmp_path):

@@ -4,13 +4,14 @@ permissions: {contents: read}
 
 jobs:
   ci:
-    # Docker answers here, so the Kafka tests run on Apache Kafka through testcontainers.
     runs-on: ubuntu-latest
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with: {python-version: "3.11"}
+      - uses: actions/setup-java@v4
+        with: {distribution: temurin, java-version: "17"}
       - run: bash .ci/run
       - name: The compose stack delivers the example feed
         run: |

@@ -9,7 +9,9 @@ images:
 configMapGenerator:
   - name: unbarb
     literals:
-      - UNBARB_KAFKA=kafka:9092
+      # KEDA looks this name up from its own namespace, so it must be a full one. So must the names
+      # that the brokers advertise.
+      - UNBARB_KAFKA=kafka.default.svc.cluster.local:9092
 
 patches:
   - {path: pod.yaml, target: {kind: Deployment}}

@@ -6,14 +6,9 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator
 
 from unbarb_extractor.dates import DateOrder, as_time
-from unbarb_shared.options import Options, Pairs, SeedOptions, Words, option, switch
+from unbarb_shared.options import Names, Options, Pairs, SeedOptions, Words, option, switch
 
 InputFormat = Literal["jsonl", "json", "csv", "tsv", "parquet", "text"]
-
-
-def _as_names(value: Any) -> Any:
-    """A column's name may hold a comma, so none is split."""
-    return [] if value is None else [value] if isinstance(value, str) else value
 
 
 def _as_moment(value: Any) -> Any:
@@ -21,7 +16,6 @@ def _as_moment(value: Any) -> Any:
     return as_time(value) or value
 
 
-Names = Annotated[list[str], BeforeValidator(_as_names)]
 Moment = Annotated[datetime | None, BeforeValidator(_as_moment)]
 
 

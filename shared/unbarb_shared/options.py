@@ -46,6 +46,12 @@ def _split_at_commas(value: str | list[str]) -> list[str]:
     return [word.strip() for item in items for word in str(item).split(",") if word.strip()]
 
 
+def _as_names(value: Any) -> Any:
+    """A column's name may hold a comma, so none is split."""
+    return [] if value is None else [value] if isinstance(value, str) else value
+
+
+Names = Annotated[list[str], BeforeValidator(_as_names)]
 Words = Annotated[list[str], BeforeValidator(_split_at_commas)]
 Pairs = dict[str, Any]
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar
 
@@ -9,7 +10,7 @@ from pydantic import ValidationError
 from pydantic_core import from_json
 
 from unbarb_shared.errors import describe
-from unbarb_shared.records import SURROGATE, Record, Result, ScoredPost, well_formed
+from unbarb_shared.records import SURROGATE, Post, Record, Result, ScoredPost, well_formed
 
 MAX_ROW_CHARACTERS = 8_000_000
 MAX_NESTING = 64
@@ -18,9 +19,11 @@ ROW_TOO_LONG = f"the row is longer than {MAX_ROW_CHARACTERS:,} characters"
 _TOO_DEEP = f"JSON nested deeper than {MAX_NESTING} levels"
 _ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _OUR_FIELDS = frozenset(ScoredPost.model_fields) | frozenset(Result.model_fields)
+_COMMON_FIELDS = frozenset(Record.model_fields) - {"schema_version"}
 _WRITTEN_BY_US = b'{"schema_version":1,"source":'
 _EXACT_DIGITS = 15
 
+Rename = Callable[[dict[str, Any]], dict[str, Any]]
 P = TypeVar("P", bound=Record)
 
 
@@ -90,38 +93,62 @@ def encode(record: Record, leave_out: frozenset[str] | None = None) -> bytes:
 def restore(kind: type[P], fields: Any, *, source: str, id: str) -> P:
     """Build a record from parsed JSON; `source` and `id` stand in where it has none.
 
-    Any producer's `{"id", "text"}` will do, and its other fields go to `meta`.
-    Raises ValueError.
+    Any producer's `{"id", "text"}` will do. Its other fields go to `meta`, and so do those that
+    only share a name with ours, such as an `author` that is an object. Raises ValueError.
     """
     if not isinstance(fields, dict):
         raise ValueError("not a JSON object")
-    if fields.get("schema_version", 1) != 1:
+    is_ours = _is_ours(kind, fields)
+    if is_ours and fields["schema_version"] != 1:
         raise ValueError("written in a newer format: upgrade unbarb")
-    needs_text = kind is not Result and fields.get("op") != "delete"  # a sink leaves it out
-    if needs_text and "text" not in fields:
+    if "text" not in fields and _needs_text(kind, fields.get("op")):
         raise ValueError("no 'text' field")
-    ours = _OUR_FIELDS if "schema_version" in fields else Record.model_fields
-    known = {name: value for name, value in fields.items() if name in ours}
+    names = _OUR_FIELDS if is_ours else _COMMON_FIELDS
+    known = {name: value for name, value in fields.items() if name in names}
     try:
         record = kind.model_validate({"source": source, "id": id, **known})
     except ValidationError as error:
-        raise ValueError(describe(error)) from None
+        misfits = {problem["loc"][0] for problem in error.errors()}
+        if not misfits <= _COMMON_FIELDS - {"text"}:
+            raise ValueError(describe(error)) from None
+        known = {name: value for name, value in known.items() if name not in misfits}
+        record = kind.model_validate({"source": source, "id": id, **known})
     if len(known) < len(fields):
-        record.meta.update((name, value) for name, value in fields.items() if name not in ours)
+        record.meta.update((name, value) for name, value in fields.items() if name not in known)
     return record
 
 
-def decode(kind: type[P], message: bytes, *, source: str, id: str) -> P:
-    """Read one message. Raises ValueError."""
+def decode(
+    kind: type[P], message: bytes, rename: Rename | None = None, *, source: str, id: str
+) -> P:
+    """Read one message. `rename` gives another producer's fields our names. Raises ValueError."""
     if len(message) > MAX_ROW_CHARACTERS:
         raise ValueError(ROW_TOO_LONG)
     if (
         message.startswith(_WRITTEN_BY_US)
         and message.count(b"[") + message.count(b"{") < MAX_NESTING
     ):
-        with suppress(ValidationError):
-            return kind.model_validate_json(message)
+        with suppress(ValidationError):  # a short cut, for what `restore` would read the same
+            record = kind.model_validate_json(message, extra="forbid")
+            given = record.model_fields_set
+            if "op" in given and ("text" in given or not _needs_text(kind, record.op)):
+                return record
     try:
-        return restore(kind, parse_json(message.decode()), source=source, id=id)
+        fields = parse_json(message.decode())
     except UnicodeDecodeError:
         raise ValueError("not valid UTF-8") from None
+    if rename and isinstance(fields, dict) and not ("text" in fields and _is_ours(kind, fields)):
+        fields = rename(fields)
+    return restore(kind, fields, source=source, id=id)
+
+
+def _is_ours(kind: type[Record], fields: dict[str, Any]) -> bool:
+    """Posts come from anyone, and may have a `schema_version` of their own."""
+    if kind is not Post:
+        return "schema_version" in fields
+    has_version = type(fields.get("schema_version")) is int
+    return has_version and "source" in fields and fields.get("op") in ("post", "delete")
+
+
+def _needs_text(kind: type[Record], op: Any) -> bool:
+    return kind is not Result and op != "delete"  # a sink leaves it out

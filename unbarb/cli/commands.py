@@ -21,6 +21,7 @@ from unbarb.cli.options import (
     TailOptions,
     TopicOptions,
     TrainOptions,
+    UpOptions,
 )
 from unbarb.server.options import ServeOptions
 
@@ -177,6 +178,21 @@ def neutralize(options: NeutralizeOptions) -> None:
     from unbarb.cli import stages
 
     stages.neutralize(options)
+
+
+@app.command(rich_help_panel="Kafka")
+@with_options
+def up(
+    inputs: Annotated[
+        list[str] | None, typer.Argument(metavar="[INPUT]...", help="What to extract.")
+    ] = None,
+    *,
+    options: UpOptions,
+) -> None:
+    """Start Apache Kafka, the stages and the server here. It needs Java and Maven."""
+    from unbarb.local_kafka.stack import run_stack
+
+    run_stack(inputs or [], options.kafka_folder, options.kafka_port, options.port)
 
 
 @app.command(rich_help_panel="Kafka")

@@ -9,8 +9,8 @@ from unbarb_classifier.evaluation.options import GoalOptions, IntervalOptions
 from unbarb_classifier.models.options import ModelOptions
 from unbarb_classifier.training.options import TrainingOptions
 from unbarb_extractor.options import FilterOptions
-from unbarb_shared.options import Words, option, switch
-from unbarb_shared.transports.options import KafkaOptions
+from unbarb_shared.options import Options, Words, option, switch
+from unbarb_shared.transports.options import KafkaOptions, MessageOptions, RelayOptions
 from unbarb_shared.worker.options import WorkerOptions
 
 
@@ -33,11 +33,11 @@ class ExtractOptions(JobOptions, ServiceOptions, WorkerOptions):
     without_flag = frozenset({"scores_only"})
 
 
-class ClassifyOptions(ModelOptions, ServiceOptions, WorkerOptions):
+class ClassifyOptions(ModelOptions, ServiceOptions, RelayOptions, MessageOptions, WorkerOptions):
     """`unbarb classify`."""
 
 
-class NeutralizeOptions(SinkOptions, PipelineOptions, ServiceOptions, WorkerOptions):
+class NeutralizeOptions(SinkOptions, PipelineOptions, ServiceOptions, RelayOptions, WorkerOptions):
     """`unbarb neutralize`."""
 
 
@@ -47,6 +47,14 @@ class DeliverOptions(SinkOptions, ServiceOptions, WorkerOptions):
     group: str | None = option(
         None, "NAME", "Each group gets every result; its replicas share them.", pattern=r"^[\w.-]+$"
     )
+
+
+class UpOptions(Options):
+    """`unbarb up`. The services read their own options from variables and the file."""
+
+    kafka_port: int = option(9092, "PORT", "For the broker; 9092 by default.", gt=0, le=65535)
+    port: int = option(8080, "PORT", "For the server; 8080 by default.", gt=0, le=65535)
+    kafka_folder: Path | None = option(None, "FOLDER", "Where the broker keeps its topics.")
 
 
 class TopicOptions(KafkaOptions):

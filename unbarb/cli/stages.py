@@ -27,6 +27,7 @@ from unbarb_shared.errors import ConfigError
 from unbarb_shared.policy import Policy
 from unbarb_shared.records import Post, Result, ScoredPost
 from unbarb_shared.transports.local import IteratorInbox
+from unbarb_shared.transports.options import RelayOptions
 from unbarb_shared.transports.pipe import read_records
 from unbarb_shared.worker.loop import Worker
 
@@ -66,7 +67,8 @@ def classify(options: ClassifyOptions) -> None:
     stage = Pipeline(options.model, Policy(), options.model_options).classify
     if options.kafka:
         service = _service("classify", options)
-        work(Worker(service.inbox("raw", Post), stage, service.outbox("scored"), options), service)
+        relay = service.relay(service.posts(options), options, to="scored")
+        work(Worker(relay, stage, relay, options), service)
     else:
         _stay_quiet()
         work(Worker(_piped(Post, "unbarb extract FILE"), stage, JsonLinesStdout(["-"]), options))
@@ -81,10 +83,16 @@ def neutralize(options: NeutralizeOptions) -> None:
     if options.kafka:
         service = _service("neutralize", options)
         # The topic takes the place of `output`, which a shared file of options may set for `run`.
-        with_topic = options.model_copy(update={"output": None, "sink": ["topic", *options.sink]})
-        sinks = open_sinks(with_topic, [str(options.policy)])
-        sinks.append_to_files()
-        work(Worker(service.inbox("scored", ScoredPost), stage, sinks, options), service)
+        others = [spec for spec in options.sink if spec not in ("topic", f"topic:{options.kafka}")]
+        besides = options.model_copy(update={"output": None, "sink": others})
+        also = open_sinks(besides, [str(options.policy)]) if others else None
+        if also:
+            also.append_to_files()
+        reader = service.records("scored", ScoredPost)
+        relay = service.relay(
+            reader, options, to="moderated", with_text=options.sink_text, sinks=also
+        )
+        work(Worker(relay, stage, relay, options), service)
         return
     sinks = open_sinks(options, ["-", str(options.policy)])
     sinks.record_provenance(pipeline.provenance.model_dump_json())
@@ -102,8 +110,8 @@ def deliver(options: DeliverOptions) -> None:
     service = _service(f"deliver.{options.group}" if options.group else "deliver", options)
     sinks = open_sinks(options, [])
     sinks.append_to_files()
-    worker = Worker(service.inbox("moderated", Result), list, sinks, options)
-    work(worker, service, prints_results=sinks.prints)
+    relay = service.relay(service.records("moderated", Result), RelayOptions(), sinks=sinks)
+    work(Worker(relay, list, relay, options), service, prints_results=sinks.prints)
 
 
 def _stay_quiet() -> None:

@@ -7,7 +7,7 @@ import typer
 
 from unbarb.cli.options import LagOptions, TailOptions, TopicOptions
 from unbarb.sinks.stdout import open_stdout
-from unbarb_shared.transports.kafka import inspection
+from unbarb_shared.transports.kafka import dead_letters, inspection
 from unbarb_shared.transports.kafka.cluster import connect
 
 _LAG_NAMES = {"redrive": "dead letters"}
@@ -29,11 +29,11 @@ def lag(options: LagOptions) -> None:
 
 def dead(options: TopicOptions) -> None:
     """Print the dead letters."""
-    for letter in inspection.dead_letters(connect(options)):
+    for letter in inspection.letters(connect(options)):
         typer.echo(json.dumps(letter))
 
 
 def redrive(options: TopicOptions) -> None:
     """Send the dead letters back."""
-    sent, stale = inspection.redrive(connect(options))
+    sent, stale = dead_letters.redrive(connect(options))
     sys.stderr.write(f"Sent {sent:,} back; left {stale:,} whose posts have changed since.\n")

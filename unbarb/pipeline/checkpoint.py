@@ -24,7 +24,14 @@ _JOB_OPTIONS = (
     "seed", "scores_only", "kafka", "topic_prefix",
 )  # fmt: skip
 """With the inputs, these identify a job. Any change, even of order, orphans stored state files."""
-_LATER_JOB_OPTIONS = {"date_column", "author_column", "community_column", "date_order", "no_header"}
+_LATER_JOB_OPTIONS = {
+    "date_column",
+    "author_column",
+    "community_column",
+    "date_order",
+    "no_header",
+    "topic_options",
+}
 
 
 class State(BaseModel):

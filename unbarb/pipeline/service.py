@@ -7,10 +7,13 @@ from typing import Any
 
 from unbarb.pipeline.options import ServiceOptions
 from unbarb_shared import wire
+from unbarb_shared.records import Post
 from unbarb_shared.transports.kafka.cluster import Role, connect
-from unbarb_shared.transports.kafka.inbox import KafkaInbox
-from unbarb_shared.transports.kafka.outbox import KafkaOutbox
-from unbarb_shared.worker.loop import Worker
+from unbarb_shared.transports.kafka.messages import PostReader, RecordReader
+from unbarb_shared.transports.kafka.outbox import KafkaOutbox, RecordWriter
+from unbarb_shared.transports.kafka.relay import Reader, Relay
+from unbarb_shared.transports.options import MessageOptions, RelayOptions
+from unbarb_shared.worker.loop import Outbox, Worker
 
 _STUCK_AFTER_SECONDS = 300
 
@@ -28,13 +31,30 @@ class Service:
         self._metrics = monitoring.Metrics(stage)
         self._serve_probes = monitoring.serve_probes
         self._cluster = connect(options, create_topics=True)
-        self._inbox: KafkaInbox[Any] | None = None
+        self._relay: Relay[Any] | None = None
 
-    def inbox(self, role: Role, kind: type[wire.P]) -> KafkaInbox[wire.P]:
+    def posts(self, options: MessageOptions) -> Reader[Post]:
+        """What reads the raw topic."""
+        return PostReader(self._cluster, options)
+
+    def records(self, role: Role, kind: type[wire.P]) -> Reader[wire.P]:
+        """What reads an earlier stage's topic."""
+        return RecordReader(self._cluster, role, kind)
+
+    def relay(
+        self,
+        reader: Reader[wire.P],
+        options: RelayOptions,
+        *,
+        to: Role | None = None,
+        with_text: bool = True,
+        sinks: Outbox[Any] | None = None,
+    ) -> Relay[wire.P]:
         """Join the stage's consumer group."""
-        self._inbox = inbox = KafkaInbox(self._cluster, role, self._stage, kind)
-        self._metrics.lag.set_function(lambda: inbox.lag)
-        return inbox
+        writer = RecordWriter(self._cluster, to, with_text=with_text) if to else None
+        self._relay = relay = Relay(self._cluster, self._stage, reader, options, writer, sinks)
+        self._metrics.lag.set_function(lambda: relay.share.lag)
+        return relay
 
     def outbox(self, role: Role) -> KafkaOutbox:
         """The topic that the next stage reads."""
@@ -42,16 +62,18 @@ class Service:
 
     def watch(self, worker: Worker[Any, Any]) -> None:
         """Count the worker's batches, and answer probes about it."""
-        inbox = self._inbox
+        relay = self._relay
         worker.observers.append(
             lambda delivery: self._metrics.observe(
-                delivery, inbox.oldest_timestamp if inbox else None
+                delivery, relay.oldest_timestamp if relay else None
             )
         )
         if address := self._options.metrics:
             host, _, port = address.rpartition(":")
             checks = {
                 "/healthz": lambda: time.monotonic() - worker.last_active < _STUCK_AFTER_SECONDS,
-                "/readyz": lambda: (not inbox or inbox.joined) and not worker.stopping.is_set(),
+                "/readyz": lambda: (
+                    (not relay or relay.share.joined) and not worker.stopping.is_set()
+                ),
             }
             self._serve_probes((host or "127.0.0.1", int(port)), self._metrics, checks)

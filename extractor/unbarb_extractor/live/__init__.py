@@ -9,6 +9,8 @@ from unbarb_shared.errors import ConfigError
 logger = logging.getLogger(__name__)
 
 TIMEOUT = 30.0
+MALFORMED = (ValueError, LookupError, TypeError, AttributeError, OverflowError)
+"""What reading an odd event raises. It becomes an `error` result, and the feed goes on."""
 
 
 def credential(name: str) -> str:

@@ -6,7 +6,7 @@ from collections import OrderedDict
 from collections.abc import Iterator
 
 from unbarb_extractor.filters import keyword_pattern
-from unbarb_extractor.live import TIMEOUT, Backoff
+from unbarb_extractor.live import MALFORMED, TIMEOUT, Backoff
 from unbarb_extractor.platforms import bluesky, recorded_posts
 from unbarb_shared import wire
 from unbarb_shared.errors import InputError, require
@@ -18,6 +18,7 @@ _MICRO = 1_000_000
 _LOOK_BACK = 36 * 3600 * _MICRO
 _REWIND = 3 * _MICRO
 _REMEMBERED = 20_000
+_POSTS_REMEMBERED = 200_000
 _TRIES_AT_START = 3
 
 
@@ -49,19 +50,23 @@ class BlueskySource:
         if start and start < time.time() * _MICRO - _LOOK_BACK:
             logger.warning("Bluesky: Jetstream keeps 36 hours, so some posts since are missed")
         seen: OrderedDict[int, None] = OrderedDict()
+        accounts = _Accounts()
         latest, failures = start, 0
         while True:
             try:
                 # Events near a reconnection can be lost or reordered, so go back a little.
                 for message in self._messages(max(start, latest - _REWIND)):
                     when, posts = _parse(message)
-                    if when <= start or hash(message) in seen:
+                    if 0 < when <= start or hash(message) in seen:
                         continue
-                    latest, seen[hash(message)] = max(latest, when), None
+                    before, latest, seen[hash(message)] = latest, max(latest, when), None
                     if len(seen) > _REMEMBERED:
                         seen.popitem(last=False)
                     self._backoff.reset()
                     for post in filter(self._wanted, posts):
+                        for deletion in accounts.follow(post):
+                            deletion.cursor = str(before)  # the event is not yet done with
+                            yield deletion
                         post.cursor = str(latest)
                         yield post
             except self._failures as error:
@@ -71,27 +76,56 @@ class BlueskySource:
                     raise InputError(f"cannot read Bluesky at {self._url}: {problem}") from None
                 self._backoff.wait(f"Bluesky: {problem}")
 
-    def _messages(self, cursor: int) -> Iterator[str]:
+    def _messages(self, cursor: int) -> Iterator[bytes]:
         query = f"?wantedCollections={bluesky.COLLECTION}" + (f"&cursor={cursor}" if cursor else "")
-        with self._client.connect(self._url + query, close_timeout=1) as socket:
+        # A message past the limit would end each connection at the same place.
+        with self._client.connect(self._url + query, close_timeout=1, max_size=None) as socket:
             while True:
-                yield socket.recv(self._quiet_seconds, decode=True)
+                yield socket.recv(self._quiet_seconds, decode=False)
 
     def _wanted(self, post: Post) -> bool:
         if post.op == "delete" or post.error:
             return True  # its post may have been delivered long ago
-        languages = {str(tag).lower().partition("-")[0] for tag in post.meta["langs"]}
+        tags = post.meta["langs"] if isinstance(post.meta["langs"], list) else []
+        languages = {tag.lower().partition("-")[0] for tag in tags if isinstance(tag, str)}
         if self._languages and languages and not languages & self._languages:
             return False
         return not self._keywords or bool(self._keywords.search(post.text or ""))
 
 
-def _parse(message: str) -> tuple[int, list[Post]]:
+class _Accounts:
+    """The latest posts that were given out, by author: Bluesky deletes an account in one event."""
+
+    def __init__(self) -> None:
+        self._posts: OrderedDict[str, list[str]] = OrderedDict()
+        self._count = 0
+
+    def follow(self, post: Post) -> list[Post]:
+        """Note a post. For an account's deletion, return a deletion for each of its posts."""
+        if post.op == "post" and post.author:
+            self._posts.setdefault(post.author, []).append(post.id)
+            self._posts.move_to_end(post.author)
+            self._count += 1
+            while self._count > _POSTS_REMEMBERED:
+                self._count -= len(self._posts.popitem(last=False)[1])
+        elif post.author and post.id == f"at://{post.author}":
+            ids = self._posts.pop(post.author, [])
+            self._count -= len(ids)
+            return [Post.deletion("bluesky", id) for id in dict.fromkeys(ids)]
+        return []
+
+
+def _parse(message: bytes) -> tuple[int, list[Post]]:
     """Anyone can write any record, so a malformed one is an `error` result like any bad row."""
     when = 0
     try:
-        event = wire.parse_json(message)
+        if len(message) > wire.MAX_ROW_CHARACTERS:
+            raise ValueError
+        event = wire.parse_json(message.decode())
         when = int(event["time_us"])
+        if event.get("kind") == "account" and event["account"].get("status") == "deleted":
+            did = event["did"]  # its posts' ids all start with the id below, and a slash
+            return when, [Post(source="bluesky", id=f"at://{did}", op="delete", author=did)]
         return when, recorded_posts(event) or []
-    except (ValueError, LookupError, TypeError):
+    except MALFORMED:
         return when, [Post(source="bluesky", id=f"event-{when}", error="a malformed event")]

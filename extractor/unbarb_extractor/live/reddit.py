@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from typing import Any, Literal
 
-from unbarb_extractor.live import Backoff, credential
+from unbarb_extractor.live import MALFORMED, Backoff, credential
 from unbarb_extractor.platforms.reddit import read_item
 from unbarb_shared.errors import ConfigError, InputError, require
 from unbarb_shared.records import Post
@@ -72,7 +72,7 @@ class RedditSource:
         after = None
         for _ in range(_PAGES_KEPT_BY_REDDIT):
             page = self._page(listing, after)
-            posts = [read_item(child["data"]) for child in page["children"]]
+            posts = [_read_child(child, listing) for child in page["children"]]
             found |= {post.id: post for post in posts}
             after = page["after"]
             if not seen or not seen.isdisjoint(found) or not after:
@@ -90,12 +90,31 @@ class RedditSource:
                 page = self._reddit.request(method="GET", path=path, params=parameters)["data"]
                 self._backoff.reset()
                 return page
-            except errors.TooManyRequests as error:
-                reset = error.retry_after or error.response.headers.get("x-ratelimit-reset")
-                self._backoff.wait("Reddit: rate limit", float(reset or 0))
-            except (errors.ServerError, errors.RequestException, errors.BadJSON) as error:
+            except (errors.RequestException, errors.BadJSON) as error:
                 self._backoff.wait(f"Reddit: {type(error).__name__}")
             except (errors.NotFound, errors.Forbidden, errors.Redirect):
                 raise InputError(f"{self._name} does not exist, or is private or banned") from None
             except errors.PrawcoreException as error:
-                raise InputError(f"Reddit refused the credentials: {error}") from None
+                self._recover(error)
+
+    def _recover(self, error: Exception) -> None:
+        """By status, since renewing the token raises one kind of exception for every status."""
+        response: Any = getattr(error, "response", None)
+        status = getattr(response, "status_code", 0)
+        if status == 429:
+            reset = response.headers.get("retry-after") or response.headers.get("x-ratelimit-reset")
+            is_number = re.fullmatch(r"\d+(\.\d+)?", reset or "")
+            self._backoff.wait("Reddit: rate limit", float(reset) if is_number else 0)
+        elif status >= 500 or status == 408:
+            self._backoff.wait(f"Reddit: error {status}")
+        else:
+            raise InputError(f"Reddit refused the credentials: {error}") from None
+
+
+def _read_child(child: Any, listing: str) -> Post:
+    id = "unknown"
+    try:
+        id = str(child["data"]["id"])
+        return read_item(child["data"])
+    except MALFORMED:
+        return Post(source="reddit", id=_LISTINGS[listing] + id, error="a malformed item")

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
+from unbarb_extractor.live import MALFORMED
 from unbarb_extractor.live.x_api import CursorTooOldError, XApi
 from unbarb_extractor.platforms import x
 from unbarb_shared.errors import ConfigError
@@ -88,23 +89,39 @@ class XSource:
                 return
 
     def _posts(self, page: Any) -> Iterator[tuple[str, Post]]:
-        tweets = x.tweets_of(page)
+        tweets = x.tweets_of(page) if isinstance(page, dict) else []
         self._left -= len(tweets)
         self._fetch_originals(tweets)
         for tweet in tweets:
+            if isinstance(tweet, dict) and "id" in tweet:
+                yield str(tweet["id"]), self._post(tweet)
+            else:
+                logger.warning("X: left out a post that has no id")
+
+    def _post(self, tweet: x.Tweet) -> Post:
+        try:
             post = x.read_v2(tweet, self._originals, {})
-            retweeted = x.reference(tweet, "retweeted")
-            if retweeted and retweeted["id"] not in self._originals and tweet["text"][-1:] == "…":
-                post.error = "a cut retweet, whose original is gone or beyond the budget"
-            yield tweet["id"], post
+        except MALFORMED:
+            return Post(source="x", id=str(tweet["id"]), error="a malformed post")
+        if (original := _cut_from(tweet)) and original not in self._originals:
+            post.error = "a cut retweet, whose original is gone or beyond the budget"
+        return post
 
     def _fetch_originals(self, tweets: list[x.Tweet]) -> None:
         """Only for cut retweets. An expansion would also bill each quoted and answered post."""
         if len(self._originals) > _ORIGINALS_KEPT:
             self._originals.clear()
-        cut = (x.reference(tweet, "retweeted") for tweet in tweets if tweet["text"][-1:] == "…")
-        wanted = sorted({found["id"] for found in cut if found} - self._originals.keys())
+        wanted = sorted(set(filter(None, map(_cut_from, tweets))) - self._originals.keys())
         if ids := wanted[: max(0, self._left)]:
             originals = x.tweets_of(self._api.look_up(ids))
             self._left -= len(originals)
             self._originals |= {tweet["id"]: tweet for tweet in originals}
+
+
+def _cut_from(tweet: x.Tweet) -> str | None:
+    """The id of the post that this is a cut retweet of."""
+    try:
+        retweeted = x.reference(tweet, "retweeted")
+        return str(retweeted["id"]) if retweeted and tweet["text"].endswith("…") else None
+    except MALFORMED:
+        return None

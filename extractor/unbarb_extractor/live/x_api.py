@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Callable, Iterator
 from typing import Any
+from urllib.parse import parse_qs, urlsplit
 
 from unbarb_extractor.live import TIMEOUT, Backoff, credential
 from unbarb_shared import wire
@@ -19,6 +20,7 @@ logging.getLogger("tweepy").setLevel(logging.CRITICAL)  # its debug log prints t
 FIELDS = ["created_at", "author_id", "referenced_tweets", "note_tweet", "lang"]
 
 _HOST = "https://api.twitter.com"
+_RECONNECT_SECONDS = 60.0
 _RULE_TAG = "unbarb"
 _REFUSALS = {
     401: "X refused X_BEARER_TOKEN",
@@ -126,12 +128,21 @@ class XApi:
         status = response.status_code
         if status == 429 and "usage-capped" in response.text:
             raise InputError("the X account has reached its usage cap")
-        if status == 429:
+        if status == 429 and "TooManyConnections" in response.text:
+            # X is yet to notice that the last connection closed. The reset time is not about this.
+            self._backoff.wait("X: the account's stream is already connected", _RECONNECT_SECONDS)
+        elif status == 429:
             reset = float(response.headers.get("x-rate-limit-reset", 0))
             self._backoff.wait("X: rate limit", reset - time.time())
         elif status >= 500:
             self._backoff.wait(f"X: error {status}")
-        elif status == 400 and ("since_id" in response.text or "until_id" in response.text):
+        elif status == 400 and _blames_cursor(response):
             raise CursorTooOldError
         else:
             raise InputError(_REFUSALS.get(status, f"X answered {status}: {response.text[:300]}"))
+
+
+def _blames_cursor(response: Any) -> bool:
+    """X also names these parameters where it lists the ones that it takes."""
+    asked = parse_qs(urlsplit(response.url).query)
+    return any(name in asked and name in response.text for name in ("since_id", "until_id"))

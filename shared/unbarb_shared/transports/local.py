@@ -49,12 +49,21 @@ class IteratorInbox(Generic[In]):
         """None: a source has already turned a bad row into a post with an `error`."""
         return {}
 
+    def holds_batch(self) -> bool:
+        """Always: no other worker reads these streams."""
+        return True
+
     def save_dead_letters(self, reasons: dict[int, str]) -> None:
         """Nothing is saved: the `error` result keeps the text."""
 
-    def commit(self) -> None:
+    def commit(self) -> bool:
         """Hand the delivered batch to `on_commit`."""
         self._on_commit(self._taken)
+        return True
+
+    def overtaken(self) -> list[In]:
+        """None, since no commit fails."""
+        return []
 
     def close(self) -> None:
         """Stop the readers. One that is blocked on a silent source is left behind."""

@@ -34,11 +34,17 @@ class Inbox(Protocol[In_co]):
     def unreadable(self) -> dict[int, str]:
         """The last batch's messages that should be dead letters as they came, by index."""
 
+    def holds_batch(self) -> bool:
+        """False if the last batch has gone to another worker, and must not be delivered here."""
+
     def save_dead_letters(self, reasons: dict[int, str]) -> None:
         """Keep these records of the last batch, by index, as dead letters."""
 
-    def commit(self) -> None:
-        """The last batch has been delivered, and need never be given again."""
+    def commit(self) -> bool:
+        """The last batch has been delivered. False if it will be given again all the same."""
+
+    def overtaken(self) -> Sequence[In_co]:
+        """After a failed commit: newer records that the batch may have overwritten, until none."""
 
     def close(self) -> None:
         """Stop reading."""
@@ -105,12 +111,18 @@ class Worker(Generic[In, Out]):
     def _process(self, batch: Sequence[In]) -> None:
         started = time.monotonic()
         records, failures = run_stage(self.stage, batch)
+        if not self.inbox.holds_batch():
+            return
+        # Unreadable messages say nothing of the stage, and must not block those behind them.
+        self._check_dead_share(len(batch), failures)
         dead = self.inbox.unreadable() | failures
-        self._check_dead_share(len(batch), dead)
         # The order is the guarantee: a crash at any step repeats records, and loses none.
         self.inbox.save_dead_letters(dead)
         self.outbox.deliver(records)
-        self.inbox.commit()
+        if not self.inbox.commit():
+            while newer := self.inbox.overtaken():
+                self.outbox.deliver(run_stage(self.stage, newer).records)
+            return
         self.tally.posts += len(records)
         self.tally.actions.update(r.action for r in records if isinstance(r, Result))
         for observe in self.observers:

@@ -1,14 +1,14 @@
-"""Reach a cluster: its clients and its topics."""
+"""Reach a cluster, and name its topics and groups."""
 
 import logging
+import math
 import re
-from collections.abc import Mapping
-from concurrent.futures import wait
-from typing import Any, Literal, TypeVar
+import time
+from collections.abc import Callable, Mapping
+from typing import Any, Literal, TypeVar, get_args
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, Producer
 from confluent_kafka.admin import AdminClient
-from confluent_kafka.cimpl import NewTopic
 
 from unbarb_shared.errors import ConfigError, TransportError
 from unbarb_shared.transports.options import KafkaOptions
@@ -16,101 +16,117 @@ from unbarb_shared.transports.options import KafkaOptions
 logger = logging.getLogger(__name__)
 
 Role = Literal["raw", "scored", "moderated", "dead"]
-Client = TypeVar("Client")
+T = TypeVar("T")
 
 TIMEOUT = 10.0
 
-_DAY = 24 * 3600 * 1000
-_TOPIC_SETTINGS: dict[Role, dict[str, str]] = {
-    # These three hold original text, so they must not keep it for ever.
-    "raw": {"retention.ms": str(3 * _DAY)},
-    "scored": {"retention.ms": str(3 * _DAY)},
-    "dead": {"retention.ms": str(14 * _DAY)},
-    "moderated": {"cleanup.policy": "compact", "max.compaction.lag.ms": str(_DAY)},
+_COMMON = {
+    "allow.auto.create.topics": False,
+    "reconnect.backoff.max.ms": 1000,
+    "topic.metadata.refresh.interval.ms": 30_000,
+    "log_level": 4,
 }
-_COMMON = {"reconnect.backoff.max.ms": 1000, "log_level": 4}
 _PRODUCER = {
     "enable.idempotence": True,
     "partitioner": "murmur2_random",  # as Java and kafka-python, so any producer's keys line up
     "linger.ms": 5,
-    "message.timeout.ms": 0,  # outlast any outage
 }
 _CONSUMER = {
     "auto.offset.reset": "earliest",
+    "queued.max.messages.kbytes": 16_384,
+    "fetch.queue.backoff.ms": 10,
+    "fetch.wait.max.ms": 50,
+}
+# With `group.protocol=consumer` the broker sets these, and the client refuses them.
+_CLASSIC_GROUP = {
     "partition.assignment.strategy": "cooperative-sticky",
     "session.timeout.ms": 6000,
     "heartbeat.interval.ms": 1000,
-    "queued.max.messages.kbytes": 16_384,
-    "fetch.queue.backoff.ms": 10,
-    "fetch.wait.max.ms": 10,
-    "allow.auto.create.topics": True,
 }
+_FIXED_FOR_CONSUMERS = {
+    "enable.auto.commit": False,
+    "enable.partition.eof": True,
+    "isolation.level": "read_committed",
+}
+_PERMANENT_ERRORS = (
+    KafkaError.TOPIC_AUTHORIZATION_FAILED,
+    KafkaError.GROUP_AUTHORIZATION_FAILED,
+    KafkaError.CLUSTER_AUTHORIZATION_FAILED,
+    KafkaError.TRANSACTIONAL_ID_AUTHORIZATION_FAILED,
+    KafkaError.INVALID_RECORD,
+    KafkaError.UNSUPPORTED_VERSION,
+    KafkaError._UNSUPPORTED_FEATURE,
+)
 _SECRET = re.compile(r"password|secret|passphrase|\.pem$|jaas|oauthbearer\.config|token")
-_WAIT_FOR_TOPICS = 2.0
+_NAME = re.compile(r"[\w.-]{1,249}", re.ASCII)
+_RETRY_SECONDS = 0.2
 
 
 class Cluster:
-    """`options` are librdkafka's. One named `producer.X` or `consumer.X` goes to those alone."""
+    """A `kafka_options` key that starts with `producer.` or `consumer.` goes to those alone."""
 
-    def __init__(self, address: str, options: Mapping[str, Any], prefix: str = "posts") -> None:
-        if not re.fullmatch(r"[\w.-]{1,200}", prefix, re.ASCII):
-            raise ConfigError("a topic prefix holds only letters, digits, '.', '_' and '-'")
-        self._address = address
-        self._options = dict(_dotted(options))
-        self._prefix = prefix
+    def __init__(self, options: KafkaOptions, *, creates_topics: bool = False) -> None:
+        self.options = options
+        self.creates_topics = creates_topics
+        self._settings = dotted(options.kafka_options)
         self._last_problem = "no answer"
+        if unknown := options.topic_options.keys() - get_args(Role):
+            raise ConfigError(f"--topic takes raw, scored, moderated or dead, not '{min(unknown)}'")
+        names = [self.topic(role) for role in get_args(Role)]
+        if not all(map(_NAME.fullmatch, [*names, self.own_topic("raw")])):
+            raise ConfigError("a topic's name holds only letters, digits, '.', '_' and '-'")
+        if len({self.own_topic("raw"), *names[1:]}) < len(names) or names[0] in names[1:]:
+            raise ConfigError("raw, scored, moderated and dead must be different topics")
+        self.admin = self._client(AdminClient, "admin", {}, {})
 
     def topic(self, role: Role) -> str:
         """The topic's name."""
-        return f"{self._prefix}.{role}"
+        return str(self.options.topic_options.get(role) or self.own_topic(role))
+
+    def own_topic(self, role: Role) -> str:
+        """The name that the topic has unless the user gives another."""
+        return f"{self.options.topic_prefix}.{role}"
 
     def group(self, stage: str) -> str:
         """The consumer group that a stage's replicas share."""
-        return f"unbarb.{self._prefix}.{stage}"
+        return f"unbarb.{self.options.topic_prefix}.{stage}"
 
-    def producer(self) -> Producer:
+    def settings(self, client: str) -> dict[str, Any]:
+        """The user's settings for a `producer`, a `consumer` or the `admin`."""
+        settings = {}
+        for name, value in self._settings.items():
+            scope, _, rest = name.partition(".")
+            if scope == client or scope not in ("producer", "consumer"):
+                settings[rest if scope == client else name] = value
+        return settings
+
+    def producer(self, defaults: dict[str, Any], fixed: dict[str, Any]) -> Producer:
         """A producer that keeps each key's order, whatever it has to retry."""
-        return self._client(Producer, "producer", _PRODUCER, {})
+        return self._client(Producer, "producer", _PRODUCER | defaults, fixed)
 
     def consumer(self, stage: str, **fixed: Any) -> Consumer:
-        """A consumer that commits only when told to."""
-        fixed = {"group.id": self.group(stage), "enable.auto.commit": False, **fixed}
-        return self._client(Consumer, "consumer", _CONSUMER, fixed)
+        """A consumer that commits only when told to, and reports each partition's end."""
+        is_classic = self.settings("consumer").get("group.protocol") != "consumer"
+        defaults = _CONSUMER | (_CLASSIC_GROUP if is_classic else {})
+        fixed = {"group.id": self.group(stage), **_FIXED_FOR_CONSUMERS, **fixed}
+        return self._client(Consumer, "consumer", defaults, fixed)
 
-    def connect(self, timeout: float, create_partitions: int | None = None) -> None:
-        """Wait for the cluster. With `create_partitions`, create the topics that it lacks."""
-        admin = self._client(AdminClient, "admin", {}, {})
+    def wait_until_reached(self) -> None:
+        """Raise if no broker answers in time."""
         try:
-            existing = admin.list_topics(timeout=timeout).topics
+            self.admin.list_topics(timeout=self.options.connect_timeout)
         except KafkaException:
             logging.disable(logging.WARNING)  # the one line below says it
-            admin.poll(0)
+            self.admin.poll(0)
             logging.disable(logging.NOTSET)
-            problem = f"cannot reach Kafka at {self._address}: {self._last_problem}"
+            problem = f"cannot reach Kafka at {self.options.kafka}: {self._last_problem}"
             raise TransportError(problem) from None
-        missing = [
-            NewTopic(self.topic(role), create_partitions, config=settings)
-            for role, settings in _TOPIC_SETTINGS.items()
-            if create_partitions and self.topic(role) not in existing
-        ]
-        created = admin.create_topics(missing, request_timeout=_WAIT_FOR_TOPICS) if missing else {}
-        wait(created.values(), _WAIT_FOR_TOPICS + 0.5)
-        if refused := [name for name, future in created.items() if not _exists(future)]:
-            logger.warning(
-                "could not create %s; if the broker makes them on first use, set their "
-                "retention and compaction yourself",
-                ", ".join(refused),
-            )
 
     def _client(
-        self, kind: type[Client], role: str, defaults: dict[str, Any], fixed: dict[str, Any]
-    ) -> Client:
-        settings = {"bootstrap.servers": self._address, **_COMMON, **defaults}
-        for name, value in self._options.items():
-            scope, _, rest = name.partition(".")
-            if scope == role or scope not in ("producer", "consumer"):
-                settings[rest if scope == role else name] = value
-        settings |= {**fixed, "logger": logger, "error_cb": self._on_error}
+        self, kind: type[T], client: str, defaults: dict[str, Any], fixed: dict[str, Any]
+    ) -> T:
+        settings = {"bootstrap.servers": self.options.kafka, **_COMMON, **defaults}
+        settings |= self.settings(client) | fixed | {"logger": logger, "error_cb": self._on_error}
         try:
             return kind(settings)  # type: ignore[call-arg]
         except KafkaException as error:
@@ -119,36 +135,50 @@ class Cluster:
     def _on_error(self, error: KafkaError) -> None:
         if error.code() != KafkaError._ALL_BROKERS_DOWN:
             self._last_problem = self._redact(error.str())
-        if error.fatal():
-            raise TransportError(f"Kafka: {self._last_problem}")
 
     def _redact(self, message: str) -> str:
-        for name, value in self._options.items():
+        for name, value in self._settings.items():
             if _SECRET.search(name) and str(value):
                 message = message.replace(str(value), "[hidden]")
         return message
 
 
-def _dotted(options: Mapping[str, Any], parent: str = "") -> list[tuple[str, Any]]:
+def dotted(options: Mapping[str, Any], parent: str = "") -> dict[str, Any]:
     """The environment spells a dot as `_`, and TOML reads one as nesting."""
-    pairs = []
+    flat = {}
     for name, value in options.items():
         name = parent + (name if name in ("log_level",) else name.replace("_", "."))
-        pairs += _dotted(value, f"{name}.") if isinstance(value, dict) else [(name, value)]
-    return pairs
-
-
-def _exists(creation: Any) -> bool:
-    if not creation.done():
-        return False
-    error = creation.exception()
-    return error is None or bool(error.args[0].code() == KafkaError.TOPIC_ALREADY_EXISTS)
+        flat |= dotted(value, f"{name}.") if isinstance(value, dict) else {name: value}
+    return flat
 
 
 def connect(options: KafkaOptions, *, create_topics: bool = False) -> Cluster:
-    """The cluster that the options name."""
+    """The cluster that the options name. With `create_topics`, a topic is made when first used."""
     if not options.kafka:
         raise ConfigError("give the cluster's address with --kafka HOST:PORT")
-    cluster = Cluster(options.kafka, options.kafka_options, options.topic_prefix)
-    cluster.connect(options.connect_timeout, options.partitions if create_topics else None)
+    cluster = Cluster(options, creates_topics=create_topics)
+    cluster.wait_until_reached()
     return cluster
+
+
+def raise_if_permanent(error: KafkaError) -> None:
+    """Stop for an error that waiting will not mend."""
+    if error.code() in _PERMANENT_ERRORS:
+        raise TransportError(f"Kafka: {error.str()}") from None
+
+
+def patiently(request: Callable[[], T], seconds: float = math.inf) -> T:
+    """Repeat a request through leader changes and outages, for up to `seconds`."""
+    started = warned = time.monotonic()
+    while True:
+        try:
+            return request()
+        except KafkaException as failure:
+            error, now = failure.args[0], time.monotonic()
+            raise_if_permanent(error)
+            if error.fatal() or now - started > seconds:
+                raise TransportError(f"Kafka: {error.str()}") from None
+            if now - warned > TIMEOUT:
+                warned = now
+                logger.warning("waiting for Kafka: %s", error.name())
+            time.sleep(_RETRY_SECONDS)

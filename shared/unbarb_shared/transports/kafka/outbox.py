@@ -1,79 +1,58 @@
-"""Produce records, and know that each one arrived."""
+"""Write records to a topic."""
 
-import logging
-from collections.abc import Sequence
-from typing import Any
-
-from confluent_kafka import KafkaError, KafkaException, Message
+from collections.abc import Iterator, Sequence
 
 from unbarb_shared import wire
-from unbarb_shared.errors import TransportError
 from unbarb_shared.records import PRIVATE_FIELDS, Record
-from unbarb_shared.transports.kafka.cluster import TIMEOUT, Cluster, Role
+from unbarb_shared.transports.kafka import envelope
+from unbarb_shared.transports.kafka.cluster import Cluster, Role
+from unbarb_shared.transports.kafka.envelope import Headers, Identity
+from unbarb_shared.transports.kafka.sender import Outgoing, Sender
 
-logger = logging.getLogger(__name__)
-
-_TOO_LARGE = "the record is larger than Kafka's message.max.bytes"
-_LONGEST_KEY_PART = 1000
-
-
-class Sender:
-    """A producer for one topic."""
-
-    def __init__(self, cluster: Cluster, role: Role) -> None:
-        self._producer = cluster.producer()
-        self._topic = cluster.topic(role)
-        self._failure: KafkaError | None = None
-
-    def send(self, key: str | bytes | None, value: bytes | None, **extra: Any) -> bool:
-        """Queue a message. False if it is too large."""
-        while True:
-            try:
-                self._producer.produce(self._topic, value, key, on_delivery=self._report, **extra)
-                return True
-            except BufferError:
-                self._producer.poll(0.05)
-            except KafkaException as error:
-                if error.args[0].code() == KafkaError.MSG_SIZE_TOO_LARGE:
-                    return False
-                raise TransportError(f"{self._topic}: {error.args[0].str()}") from None
-
-    def flush(self) -> None:
-        """Wait, through any outage, until the broker has everything that was queued."""
-        while waiting := self._producer.flush(TIMEOUT):
-            logger.warning("waiting for Kafka to take %d messages for %s", waiting, self._topic)
-        if self._failure:
-            raise TransportError(f"{self._topic}: {self._failure.str()}")
-
-    def _report(self, error: KafkaError | None, message: Message) -> None:
-        if error:
-            self._failure = error
+_TOO_LARGE = "the record is larger than Kafka's limit for a message"
+_LONGEST_KEY_PART = 100
 
 
-class KafkaOutbox:
+class RecordWriter:
     """Keyed by `source:id`, so a post's edits stay in order and a repeat overwrites itself."""
 
     def __init__(self, cluster: Cluster, role: Role, *, with_text: bool = True) -> None:
-        self._sender = Sender(cluster, role)
-        self._is_sink = role == "moderated"
+        self.topic, self.role = cluster.topic(role), role
         self._left_out = None if with_text else PRIVATE_FIELDS
+
+    def message(self, record: Record, headers: Headers) -> Outgoing:
+        """A record that is too large becomes an error."""
+        if headers and self.role == "moderated":
+            headers = [pair for pair in headers if pair[0] != envelope.CHECKED_TO]
+
+        def smaller() -> Iterator[Outgoing]:
+            ours = [pair for pair in headers if pair[0].startswith("unbarb.")]
+            for longest, kept in ((None, headers), (None, ours), (_LONGEST_KEY_PART, ours)):
+                source, id = record.source[:longest], record.id[:longest]
+                error = record.failure(_TOO_LARGE, source=source, id=id, op=record.op)
+                yield Outgoing(self.topic, *self._encode(error, kept))
+
+        return Outgoing(self.topic, *self._encode(record, headers), smaller)
+
+    def _encode(self, record: Record, headers: Headers) -> tuple[str, bytes | None, Headers]:
+        key = f"{record.source}:{record.id}"
+        if record.op != "delete" or self.role != "moderated":
+            return key, wire.encode(record, self._left_out), headers
+        identity = Identity(record.source, record.id)
+        is_clear = envelope.named_by(key) == identity
+        return key, None, headers if is_clear else [*headers, *identity.headers()]
+
+
+class KafkaOutbox:
+    """For records that do not come from a topic."""
+
+    def __init__(self, cluster: Cluster, role: Role, *, with_text: bool = True) -> None:
+        self._writer = RecordWriter(cluster, role, with_text=with_text)
+        self._sender = Sender(cluster, {cluster.topic(role): role})
 
     def deliver(self, records: Sequence[Record]) -> None:
         """Return once the broker has every record."""
-        for record in records:
-            if not self._send(record):
-                self._send(_too_large(record))
-        self._sender.flush()
+        self._sender.send([self._writer.message(record, []) for record in records])
 
     def close(self) -> None:
         """Nothing is ever left in the queue."""
-
-    def _send(self, record: Record) -> bool:
-        is_tombstone = self._is_sink and record.op == "delete"
-        value = None if is_tombstone else wire.encode(record, self._left_out)
-        return self._sender.send(f"{record.source}:{record.id}", value)
-
-
-def _too_large(record: Record) -> Record:
-    source, id = record.source[:_LONGEST_KEY_PART], record.id[:_LONGEST_KEY_PART]
-    return record.failure(_TOO_LARGE, source=source, id=id, op=record.op)

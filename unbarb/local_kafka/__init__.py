@@ -1,0 +1,1 @@
+"""Apache Kafka and the stages on this machine, with no Docker."""
