@@ -164,6 +164,29 @@ def test_a_slur_is_withheld_though_the_model_saw_only_swearing(language, slur):
     assert judge(f"wtf {slur}", language, mode="mask").reason == "slur"
 
 
+@pytest.mark.parametrize(
+    ("language", "text", "output"),
+    cases("""
+        fr | On m'a traité de bougnoule hier | On m'a traité de ********* hier
+        ko | 누가 저를 짱깨라고 불렀어요     | 누가 저를 ***** 불렀어요
+        zh | 有人叫我台巴子，很难过          | 有人叫我***，很难过
+        pl | Odpadł mi pedał w rowerze       | Odpadł mi pedał w rowerze
+        de | Die Daten liegen in Mongo       | Die Daten liegen in Mongo
+    """),
+)
+def test_only_a_sure_slur_is_masked_in_a_post_that_is_not_flagged(language, text, output):
+    assert judge(text, language, labels=()).output == output
+
+
+def test_a_slur_with_an_innocent_sense_counts_once_the_post_is_flagged():
+    assert judge("Kurwa, co za pedał", "pl").reason == "slur"
+
+
+def test_an_attack_is_not_cut_out_by_english_grammar():
+    text = "Le fichier est dans le dossier partagé depuis lundi. Tu es un connard."
+    assert judge(text, "fr", ("insult",)).action == "withheld"
+
+
 SPANISH = cases("""
     Apaga la puta alarma                   | Apaga la alarma
     Vuelvo a ese puto atasco               | Vuelvo a ese atasco
@@ -229,6 +252,9 @@ def test_english_rules_serve_english_and_unknown_languages(language):
 
 def test_the_policy_holds_in_other_languages():
     assert judge("Merde, il pleut", "fr", allow=["merde"]).action == "passed"
+    assert judge("Merde, il pleut", "fr", swearing="allow").action == "passed"
+    assert judge("Merde, quel connard", "fr", swearing="allow").action == "withheld"
+    assert judge("Il pleut à Évry", "fr", (), block=["évry"]).action == "withheld"
     assert judge("Merde, il pleut", "fr", mode="remove").output == "Il pleut"
     assert judge("Merde, il pleut", "fr", mask="partial").output == "M*rde, il pleut"
     rules = ["(il) @verb => he", "pleut ~> rains", "purée => zut"]

@@ -42,6 +42,8 @@ def best_rewrite(case: Case) -> Asking[Approved | None]:
         for rewrite in rewrites(reading, policy):
             if _reads_rightly(case, rewrite) and (approved := (yield from _vet(case, rewrite))):
                 return approved
+    if not is_english(case.post):
+        return None  # its own rules mask what they safely can, and a cut needs English grammar
     may_be_sexual = "!explicit" in screening.verdicts(reading) and case.scores.get("sexual") is None
     if policy.mode == "mask" or may_be_sexual or any(map(screening.is_verdict, case.own_changes)):
         return None
@@ -82,8 +84,6 @@ def _vet(case: Case, rewrite: Rewrite | None) -> Asking[Approved | None]:
 
 def _may_mask(case: Case) -> bool:
     """A mask hides a word and not its meaning, so it will do only where that is harmless."""
-    if not is_english(case.post):
-        return False  # its own rules mask what they safely can
     if not case.can_tell_attacks or case.attacks_in(case.scores) or case.is_demeaning:
         return False
     return not any(map(screening.is_graver_than_swearing, case.changes))

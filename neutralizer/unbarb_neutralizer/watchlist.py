@@ -12,7 +12,7 @@ from unbarb_neutralizer.matching.disguises import Disguises
 from unbarb_neutralizer.matching.draft import Change, Draft, edits_text
 from unbarb_neutralizer.matching.reading import Reading
 from unbarb_neutralizer.matching.rulebook import Pass, Rulebook
-from unbarb_neutralizer.matching.syntax import KEEP
+from unbarb_neutralizer.matching.syntax import IF_FLAGGED, KEEP
 from unbarb_neutralizer.matching.words import enclosing
 from unbarb_neutralizer.screening import is_own, is_slur
 from unbarb_shared.policy import Policy
@@ -20,8 +20,7 @@ from unbarb_shared.records import ScoredPost
 from unbarb_shared.text import Token, normalize, tokenize
 from unbarb_shared.text.vocabulary import ranks
 
-_IF_FLAGGED = "_if_flagged"
-"""Ends the name of a section of slurs that have a harmless sense too."""
+
 _LONGEST_CACHED = 60
 _ONE_LETTER_WORDS = "aiu"
 _SHORTEST_IN_ADDRESS = 4
@@ -177,7 +176,7 @@ class _English:
 
 
 def _is_sure_slur(change: Change) -> bool:
-    return is_slur(change) and not change.rule.name.endswith(_IF_FLAGGED)
+    return is_slur(change) and not change.rule.name.endswith(IF_FLAGGED)
 
 
 def _start(word: Token) -> int:
@@ -189,7 +188,7 @@ def _only(rules: Pass, *verdicts: str) -> Pass:
         word: [
             entry
             for entry in entries
-            if entry.rule.choices[0] in verdicts and not entry.rule.name.endswith(_IF_FLAGGED)
+            if entry.rule.choices[0] in verdicts and not entry.rule.name.endswith(IF_FLAGGED)
         ]
         for word, entries in rules.items()
     }

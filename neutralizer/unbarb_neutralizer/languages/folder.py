@@ -11,17 +11,16 @@ from pathlib import Path
 from unbarb_neutralizer.languages import primary_code
 from unbarb_neutralizer.languages.spelling import Spelling
 from unbarb_neutralizer.languages.word_list import (
-    IF_FLAGGED,
     SWEARING,
     WORD_SECTIONS,
     letter_pairs,
     parse_word_list,
 )
 from unbarb_neutralizer.matching.rulebook import FILES, Pass, index_rules, parse_file
-from unbarb_neutralizer.matching.syntax import KEEP, MOST_ITEMS, Parser, Rule, Slot
+from unbarb_neutralizer.matching.syntax import IF_FLAGGED, KEEP, MOST_ITEMS, Parser, Rule, Slot
 from unbarb_shared.errors import ConfigError
 
-MASK = "***"
+STARS = "***"
 """The replacement for a swear word that no rule rewords."""
 
 _ROOT = Path(__file__).parent
@@ -94,7 +93,7 @@ class Language:
         return index_rules(rules)
 
     def _rule(self, section: str, slots: tuple[Slot, ...]) -> Rule:
-        choice = MASK if section == SWEARING else section.removesuffix(IF_FLAGGED)
+        choice = STARS if section == SWEARING else section.removesuffix(IF_FLAGGED)
         return Rule(f"{self._code}.{section.lstrip('!')}", slots, 0, len(slots), (choice,))
 
     def _phrases(self, section: str) -> Iterator[Rule]:

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from unbarb_neutralizer.languages.en.repair import Swap, write_edits
-from unbarb_neutralizer.languages.folder import MASK, Language, folder_of, load_language
+from unbarb_neutralizer.languages.folder import STARS, Language, folder_of, load_language
 from unbarb_neutralizer.matching.draft import Change, Draft, edits_text
 from unbarb_neutralizer.matching.reading import Reading
 from unbarb_neutralizer.matching.rulebook import Rulebook
@@ -19,7 +19,7 @@ _NO_RULE = "@nothing =>"
 
 
 class Reader:
-    """Loads a language when its first flagged post comes."""
+    """Loads a language when its first post comes."""
 
     def __init__(self, policy: Policy) -> None:
         self._policy = policy
@@ -62,14 +62,14 @@ class _OtherLanguage(Reading):
         return False
 
     def mode_for(self, changes: list[Change], asked: Mode) -> Mode:
-        needs_mask = any(change.rule.choices == (MASK,) for change in changes)
+        needs_mask = any(change.rule.choices == (STARS,) for change in changes)
         return "mask" if needs_mask and asked == "substitute" else asked
 
     def is_beyond_rules(self, labels: Collection[str]) -> bool:
         """A mask hides a word and leaves the attack, so it serves only for swearing."""
         choices = {change.rule.choices[0] for change in filter(edits_text, self.strong_changes)}
         is_only_swearing = _SWEARING_LABELS.issuperset(labels)
-        return not choices.isdisjoint(VERDICTS) or (MASK in choices and not is_only_swearing)
+        return not choices.isdisjoint(VERDICTS) or (STARS in choices and not is_only_swearing)
 
 
 def _without_english(policy: Policy, parser: Parser) -> Policy:

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from itertools import product
 
+from unbarb_neutralizer.matching.syntax import IF_FLAGGED
+
 SWEARING = "swearing"
-IF_FLAGGED = "_if_flagged"
 WORD_SECTIONS = ("!keep", "!hate", f"!hate{IF_FLAGGED}", "!explicit", "!abuse", SWEARING)
 """Where two of them claim a word, the earlier wins."""
 _SECTIONS = ("include", "alike", "optional", *WORD_SECTIONS)

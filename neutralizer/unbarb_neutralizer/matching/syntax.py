@@ -17,6 +17,8 @@ Verdict = Literal["!keep", "!mask", "!hate", "!explicit", "!abuse"]
 KEEP: Verdict = "!keep"
 MASK: Verdict = "!mask"
 VERDICTS = ("!keep", "!mask", "!hate", "!explicit", "!abuse")
+IF_FLAGGED = "_if_flagged"
+"""Ends the name of a section whose slurs have an innocent sense too."""
 
 MOST_ITEMS = 12
 _MOST_OPTIONAL = 4

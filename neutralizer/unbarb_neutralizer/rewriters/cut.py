@@ -46,8 +46,6 @@ def cut(reading: Reading, abusive: list[Part], policy: Policy) -> Rewrite | None
         changes=[c for c in attempt.changes if dropped.isdisjoint(range(c.first, c.last))],
         allowed_word_removals=[s for s in attempt.allowed_word_removals if s.first not in dropped],
     )
-    if reading.mode_for(attempt.changes, policy.mode) != policy.mode:
-        return None  # the rest has swearing that its language can only mask
     return replace(reading, attempt, policy, [Swap(r[0], r[-1] + 1, CUT, "cut") for r in runs])
 
 
