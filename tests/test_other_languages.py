@@ -168,7 +168,7 @@ def test_a_slur_is_withheld_though_the_model_saw_only_swearing(language, slur):
     ("language", "text", "output"),
     cases("""
         fr | On m'a traité de bougnoule hier | On m'a traité de ********* hier
-        ko | 누가 저를 짱깨라고 불렀어요     | 누가 저를 ***** 불렀어요
+        ko | 누가 저를 짱깨라고 불렀어요     | 누가 저를 **** 불렀어요
         zh | 有人叫我台巴子，很难过          | 有人叫我***，很难过
         pl | Odpadł mi pedał w rowerze       | Odpadł mi pedał w rowerze
         de | Die Daten liegen in Mongo       | Die Daten liegen in Mongo
@@ -256,6 +256,7 @@ def test_the_policy_holds_in_other_languages():
     assert judge("Merde, quel connard", "fr", swearing="allow").action == "withheld"
     assert judge("Il pleut à Évry", "fr", (), block=["évry"]).action == "withheld"
     assert judge("Merde, il pleut", "fr", mode="remove").output == "Il pleut"
+    assert judge("今天真他妈的冷", "zh", mode="remove").output == "今天真冷"
     assert judge("Merde, il pleut", "fr", mask="partial").output == "M*rde, il pleut"
     rules = ["(il) @verb => he", "pleut ~> rains", "purée => zut"]
     [edit] = judge("Purée, il pleut", "fr", rules=rules).edits

@@ -20,7 +20,6 @@ from unbarb_shared.records import ScoredPost
 from unbarb_shared.text import Token, normalize, tokenize
 from unbarb_shared.text.vocabulary import ranks
 
-
 _LONGEST_CACHED = 60
 _ONE_LETTER_WORDS = "aiu"
 _SHORTEST_IN_ADDRESS = 4

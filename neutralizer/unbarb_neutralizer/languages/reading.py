@@ -56,7 +56,7 @@ class _OtherLanguage(Reading):
         return False
 
     def edits_for(self, swaps: list[Swap]) -> list[Edit]:
-        return write_edits(self.text, self.words, swaps, articles=())
+        return write_edits(self.text, self.words, swaps, is_english=False)
 
     def leaves_a_hole(self, output: str) -> bool:
         return False

@@ -25,6 +25,7 @@ _TOKEN = regex.compile(
 # An address is written in ASCII, so it ends where text without spaces takes up again.
 _ADDRESS = re.compile(ADDRESS.pattern, re.VERBOSE | re.ASCII)
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
+_LONGEST_WORD = 100
 _PLAIN_MARKS = dict(zip("。、…؟،।“”„«»「」–", '.,.?,."""""""—', strict=True))
 
 
@@ -36,6 +37,8 @@ class Spelling:
 
     def plain(self, word: str) -> str:
         """One word as the lists spell it."""
+        if len(word) > _LONGEST_WORD:
+            return word.lower()
         # Also before `tidy`, which would lower a Turkish "I" to the wrong letter.
         return tidy(word.translate(self._alike)).translate(self._alike) or word
 

@@ -1,7 +1,6 @@
 """Turn replaced words into edits of the text, and mend the sentence around them."""
 
 import re
-from collections.abc import Collection
 from typing import NamedTuple
 
 from unbarb_neutralizer.matching.words import EDGE, EMOJI, enclosing, hashtags
@@ -29,15 +28,17 @@ class Swap(NamedTuple):
 
 
 def write_edits(
-    text: str, words: list[Token], swaps: list[Swap], articles: Collection[str] = ("a", "an")
+    text: str, words: list[Token], swaps: list[Swap], *, is_english: bool = True
 ) -> list[Edit]:
     """Edits for swaps that are in order, with spaces, commas, capitals and a/an put right."""
-    return _Mender(text, words, articles).edits(swaps)
+    return _Mender(text, words, is_english).edits(swaps)
 
 
 class _Mender:
-    def __init__(self, text: str, words: list[Token], articles: Collection[str]) -> None:
-        self._articles = articles
+    def __init__(self, text: str, words: list[Token], is_english: bool) -> None:
+        self._articles = ("a", "an") if is_english else ()
+        # In other languages, words touch only in a script that has no spaces.
+        self._gap = " " if is_english else ""
         self._text = text
         self._words = words
         self._edits: list[Edit] = []
@@ -111,9 +112,9 @@ class _Mender:
             said = said.removesuffix(",")
         self._fix_article(first - 1, said)
         if self._touch(first - 1) and self._word(first - 1).kind == "word":
-            said = " " + said  # the words were run together
+            said = self._gap + said  # the words were run together
         if self._touch(last - 1) and self._word(last).plain[0].isalpha():
-            said += " "
+            said += self._gap
         self._emit(self._words[first].start, self._words[last - 1].end, said, swap.rule)
         self._floor = last
 
@@ -145,7 +146,7 @@ class _Mender:
                 and (after.kind == "word" or after.plain in "#([")
                 and not leads
             ):
-                said = " "
+                said = self._gap
         next_word = self._written(last)
         if after.kind == "word":
             self._fix_article(first - 1, next_word)
