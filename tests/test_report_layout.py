@@ -6,8 +6,8 @@ import random
 import pytest
 
 from conftest import unbarb
-from plugins_for_tests import Tagged
 from serving import TAGGED
+from stack import KEYWORDS
 from unbarb_shared.labels import LABELS
 
 FAULTS = """
@@ -30,10 +30,7 @@ return {
   hasAxes: seen("svg text").length > 0,
 };
 """
-
-
-class WithALongName(Tagged):
-    name = "an_organization_with_a_long_name_and_a_multilingual_toxicity_model_" * 2
+LONG_NAME = f"{KEYWORDS}:{'a_multilingual_toxicity_model_with_a_long_name_' * 3}"
 
 
 @pytest.fixture(scope="module")
@@ -50,7 +47,7 @@ def reports(tmp_path_factory):
     ]
     data = folder / "posts.jsonl"
     data.write_text("\n".join(map(json.dumps, rows)))
-    models = ["--model", TAGGED, "--model", "test_report_layout:WithALongName"]
+    models = ["--model", TAGGED, "--model", LONG_NAME]
     unbarb("evaluate", data, *models, "--html", folder / "evaluation.html")
     unbarb("report", data, "-o", folder / "report.html")
     return folder

@@ -58,6 +58,17 @@ def test_a_large_request_is_answered_whole_and_in_order(server):
     assert server.moderate(texts=[]).json() == {"results": []}
 
 
+def test_a_client_that_offers_http2_is_answered_in_http1(server):
+    offer = {
+        "Connection": "Upgrade, HTTP2-Settings",
+        "HTTP2-Settings": "AAMAAABk",
+        "Upgrade": "h2c",
+    }
+    for _ in range(2):
+        answer = server.client.post(MODERATE, json={"texts": ["hello"]}, headers=offer)
+        assert answer.json()["results"][0]["output"] == "hello"
+
+
 def test_a_score_can_be_explained(server):
     rude, empty = server.moderate(texts=["the damn build", ""], explain=True).json()["results"]
     shares = {word["word"]: word["shares"]["toxic"] for word in rude["explanation"]["words"]}

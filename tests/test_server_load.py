@@ -83,7 +83,7 @@ def test_a_short_request_goes_before_longer_ones_and_large_ones_take_turns():
         done.extend(sizes)
         return sizes
 
-    ask_scheduler(note, *[[1900]] * 50, [5])
+    ask_scheduler(note, *[[500]] * 50, [5])
     assert done[0] == 5
     done.clear()
     ask_scheduler(note, [30_000] * 50, [29_999] * 2)
@@ -99,10 +99,12 @@ def test_small_requests_are_answered_while_large_ones_fill_the_server(tmp_path):
         assert server.analyze("word " * 2000).status_code == 200
         medium = pool.submit(server.analyze, "stall " * 2000)
         wait_until_stalled(server)
+        small = pool.submit(server.analyze, "stall " * 200)
+        wait_until_stalled(server)
         assert server.moderate(texts=["hello"]).json()["results"][0]["output"] == "hello"
         assert server.analyze("hello").status_code == 200
         release()
-        assert medium.result().status_code == 200
+        assert medium.result().status_code == small.result().status_code == 200
         assert sorted(request.result().status_code for request in large) == [200, 200, 429]
 
 

@@ -12,6 +12,8 @@ KEEP_ALIVE_SECONDS = 75
 _REQUEST_SECONDS = 15
 _MAX_HEAD_BYTES = 65_536
 _MAX_OPEN_FILES = 8192
+_HTTP2_OFFER = b"\r\nUpgrade: h2c\r\n"
+"""Java's client sends this over plain HTTP, and httptools would then drop the request's body."""
 
 
 @cache
@@ -40,6 +42,7 @@ class Connection(HttpToolsProtocol):
 
     _head_bytes: int | None = 0
     """None once the head of the request is complete."""
+    _in_body = False
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
@@ -54,6 +57,8 @@ class Connection(HttpToolsProtocol):
         super().connection_lost(exc)
 
     def data_received(self, data: bytes) -> None:
+        if not self._in_body and _HTTP2_OFFER in data.partition(b"\r\n\r\n")[0] + b"\r\n":
+            data = data.replace(_HTTP2_OFFER, b"\r\n", 1)
         super().data_received(data)
         if self._head_bytes is not None:
             self._head_bytes += len(data)
@@ -67,11 +72,12 @@ class Connection(HttpToolsProtocol):
             self._wait(self._slow, _REQUEST_SECONDS)
 
     def on_headers_complete(self) -> None:
-        self._head_bytes = None
+        self._head_bytes, self._in_body = None, True
         super().on_headers_complete()
 
     def on_message_complete(self) -> None:
         super().on_message_complete()
+        self._in_body = False
         if not self.cycle.response_complete:
             self._stop_waiting()
 

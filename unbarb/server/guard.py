@@ -16,8 +16,8 @@ from unbarb.server.options import HttpOptions
 from unbarb.server.scheduler import MEDIUM, size_class
 
 MAX_BODY_BYTES = 2_000_000
-_MAX_IN_PROGRESS = (512, 256, 64)
-"""For small, medium and large requests. One size cannot use up the places of another."""
+_MAX_IN_PROGRESS = (512, 512, 256, 64)
+"""For each size class. One size cannot use up the places of another."""
 _MAX_LARGE_BYTES = 2 * MAX_BODY_BYTES
 _BODY_SECONDS = 10
 _LOCAL_ENDINGS = (".localhost", ".cluster.local", ".svc", ".internal")

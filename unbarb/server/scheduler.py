@@ -26,15 +26,17 @@ Work = Callable[[Sequence[In]], Sequence[Out]]
 """Gives one answer for each item, in order."""
 
 # Sizes are in characters or bytes, whichever the caller has at hand.
-SMALL, MEDIUM = 2_000, 32_000
-_SLICE_SIZES = (4_000, 16_000, 32_000)
-_CHARACTERS_A_SECOND = 1000
+TINY, SMALL, MEDIUM = 600, 3_000, 32_000
+_SLICE_SIZES = (2_000, 6_000, 16_000, 32_000)
+_MOST_GROWTH = 8
+"""A piece waits for its whole slice, so that is at most this many times its size."""
+_CHARACTERS_A_SECOND = 100
 """A piece gives way to shorter ones that come up to a second later for each so many characters."""
 
 
 def size_class(size: int) -> int:
-    """0 for a small request, 1 for a medium one and 2 for a large one."""
-    return bisect_left((SMALL, MEDIUM), size)
+    """From 0 for a tiny request to 3 for a large one."""
+    return bisect_left((TINY, SMALL, MEDIUM), size)
 
 
 async def off_the_loop(size: int, function: Callable[..., Out], *arguments: Any) -> Out:
@@ -120,7 +122,7 @@ class _Lane:
     def _next_slice(self) -> list[_Piece]:
         waiting = self._waiting
         pieces = [heapq.heappop(waiting)]
-        room = self.slice_size - pieces[0].size
+        room = min(self.slice_size, _MOST_GROWTH * pieces[0].size) - pieces[0].size
         while waiting and waiting[0].work == pieces[0].work and waiting[0].size <= room:
             room -= waiting[0].size
             pieces.append(heapq.heappop(waiting))

@@ -98,7 +98,7 @@ class PerspectiveApi:
         self, calls: Sequence[Call | RequestError]
     ) -> AsyncIterator[list[bytes | RequestError]]:
         started, unanswered = time.monotonic(), iter(calls)
-        sizes = [len(call.body) if isinstance(call, Call) else 0 for call in calls]
+        sizes = [call.size if isinstance(call, Call) else 0 for call in calls]
         async for answers in self._scheduler.run(self._methods.answer, calls, sizes):
             for answer, call in zip(answers, unanswered, strict=False):
                 if (

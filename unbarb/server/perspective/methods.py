@@ -1,5 +1,6 @@
 """`comments:analyze` and `comments:suggestscore`. They run on the scheduler's threads."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import accumulate, pairwise
@@ -34,6 +35,8 @@ PATHS: dict[Method, str] = {
     "suggestscore": "/v1alpha1/comments:suggestscore",
 }
 _SCORE_TYPES = (None, "PROBABILITY", "SCORE_TYPE_UNSPECIFIED")
+_ASKS_FOR_SPANS = re.compile(rb"span_?[Aa]nnotations\W{1,9}true")
+_COST_OF_SPANS = 5
 
 _ScoresByLanguage = dict[str | None, dict[str, Scores]]
 
@@ -43,6 +46,11 @@ class Call(NamedTuple):
 
     method: Method
     body: bytes
+
+    @property
+    def size(self) -> int:
+        """For the scheduler, before the body is parsed. Sentences are scored again, each alone."""
+        return len(self.body) * (_COST_OF_SPANS if _ASKS_FOR_SPANS.search(self.body) else 1)
 
 
 class _Attribute(NamedTuple):

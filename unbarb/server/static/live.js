@@ -31,6 +31,7 @@ export class LiveView {
   start({ live, labels }) {
     byId("no-feed").hidden = live;
     byId("feed").hidden = !live;
+    byId("status").textContent = "connecting";
     this.#labels = labels;
     for (const label of this.#chosen.getAll("label")) {
       if (!labels.includes(label)) this.#chosen.delete("label", label);
