@@ -129,7 +129,7 @@ class Stack:
         """Have the broker compact the sink and drop its tombstones, and return what is left."""
         topic = self.cluster.topic("moderated")
         self.configure(
-            "moderated", segment_ms=1, delete_retention_ms=1, min_cleanable_dirty_ratio=0
+            "moderated", segment_ms=1, delete_retention_ms=1, min_cleanable_dirty_ratio=0.0
         )
         producer = self.cluster.producer({}, {})
 
