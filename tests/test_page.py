@@ -9,10 +9,8 @@ import httpx
 import pytest
 from selenium.webdriver.common.keys import Keys
 
-from brokers import any_broker
 from conftest import ROOT, free_port
 from serving import TAGGED, serving
-from stack import Stack
 from unbarb_shared.labels import LABELS
 
 HTML = '<img src=x onerror="document.title=1"><b>hello</b>'
@@ -183,18 +181,14 @@ def test_a_feed_that_fails_says_why(page):
         page.expect_part("#feed-problem", "bodyy")
 
 
-def test_live_follows_kafka(page, tmp_path):
-    with any_broker() as broker:
-        stack = Stack(broker, tmp_path, partitions=1, model=TAGGED)
-        try:
-            stack.start("classify")
-            stack.start("neutralize")
-            with serving(*stack.where, "--model", TAGGED) as server:
-                page.open(server.url + "/#live")
-                stack.produce(("a", {"id": "a", "text": "Fix the damn build."}))
-                stack.produce(("b", {"id": "b", "text": "hello"}))
-                page.expect(SHOWN, "hello", "Fix the build.")
-                stack.produce(("a", {"id": "a", "op": "delete"}))
-                page.expect(SHOWN, "hello")
-        finally:
-            stack.close()
+def test_live_follows_kafka(page, stack):
+    stack.start("classify")
+    stack.start("neutralize")
+    with serving(*stack.where, "--model", TAGGED, env=stack.env) as server:
+        page.open(server.url + "/#live")
+        stack.produce(("a", {"id": "a", "text": "Fix the damn build."}))
+        page.expect(SHOWN, "Fix the build.")
+        stack.produce(("b", {"id": "b", "text": "hello"}))
+        page.expect(SHOWN, "hello", "Fix the build.")
+        stack.produce(("a", {"id": "a", "op": "delete"}))
+        page.expect(SHOWN, "hello")
