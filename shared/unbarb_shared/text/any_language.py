@@ -19,7 +19,7 @@ _STRETCHED = re.compile(r"(\D)\1{2,}")
 _SPELLED_OUT = re.compile(r"(?<!\w)[^\W\d_]([ .\-_*])[^\W\d_](?:\1[^\W\d_]){2,}(?!\w)")
 _LEET_IN_WORD = re.compile(r"(?<=[a-z])[01345@$]{1,2}(?=[a-z])")
 _UNLEET = str.maketrans("01345@$", "oieasas")
-_LATIN_IN_CYRILLIC = re.compile(r"(?<=[а-яіїє])[aceopxykm0]+|[aceopxykm]+(?=[а-яіїє])")
+_LATIN_IN_CYRILLIC = re.compile(r"(?<=[а-яіїє])[aceopxykm0]+|[aceopxykm]{1,4}(?=[а-яіїє])")
 _TO_CYRILLIC = str.maketrans("aceopxykm0", "асеорхукмо")
 _LONGEST_CACHED = 60
 
