@@ -160,6 +160,12 @@ def test_a_broken_row_is_an_error_and_its_neighbours_are_read(read, name, conten
     assert error in broken[3]
 
 
+def test_a_note_above_indented_json_spoils_only_its_line(read):
+    note, *posts = read("a.json", "// exported today\n" + FORMS["wrapped.json"])
+    assert "line 1: not valid JSON" in note[3]
+    assert posts == CLEAN
+
+
 def test_tsv_need_not_quote(read):
     texts = ['"Hi" she said', '"an open quote', "between", 'he is 6"', "last"]
     content = "id\ttext\n" + "".join(f"{n}\t{text}\n" for n, text in enumerate(texts))

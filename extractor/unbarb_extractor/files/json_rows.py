@@ -12,7 +12,7 @@ from unbarb_shared.transports.pipe import bounded_lines
 
 ARCHIVE_OPENING = re.compile(r"window\.YTD\.\w+\.part\d+\s*=")
 _LIST_OF_OBJECTS = re.compile(r"\[\s*\{")
-_A_LINE_AND_ANOTHER = re.compile(r"\s*[^\n]*[^\s,\[{][ \t]*\n\s*\{")
+_A_LINE_AND_ANOTHER = re.compile(r"\s*[^\n]*[^\s,\[{][ \t]*\n\s*\{(?!\s*\n)")
 _RECORDS_IN_A_PART = 200
 
 
