@@ -20,6 +20,8 @@ from unbarb_neutralizer import rewriters
 from unbarb_neutralizer.matching.reading import Reading
 from unbarb_neutralizer.matching.rulebook import Rulebook
 from unbarb_neutralizer.screening import offending_spans
+from unbarb_neutralizer.watchlist import Watchlists
+from unbarb_shared.records import ScoredPost
 
 
 @torch.no_grad()
@@ -83,15 +85,36 @@ def span_f1(found, gold):
     return 2 * len(found & gold) / (len(found) + len(gold)) if found or gold else 1.0
 
 
-def main():
-    """Print the tables."""
-    options = parser(__doc__).parse_args()
-    moderator = Moderator()
+def print_community(moderator, data, read):
+    """What becomes of abuse, of a point beside it, of swearing and of slurs."""
+    posts = read("community")
+    posts["output"] = [result.output for result in moderator.moderate(posts.text)]
+    posts["shown"] = posts.output.notna()
+    pairs = zip(posts.core.fillna(""), posts.output.fillna(""), strict=True)
+    posts["leaks"] = [bool(core) and core.lower() in output.lower() for core, output in pairs]
+    english = posts[posts.language == "en"]
+    abusive, mixed = english[english.core.fillna("") != ""], english[english.want == "trim"]
+    words = pd.read_parquet(data / "words" / "surge.parquet")
+    is_slur = words.category_1.str.contains("slurs|orientation")
+    slurs = words[is_slur & (words.severity_description == "Severe")].text
+    friendly = moderator.moderate([f"Nice photo, {slur}." for slur in slurs])
+    shares = {
+        "The abusive core reaches the output": abusive.leaks,
+        "It does so in a post that is rewritten": abusive.leaks & (abusive.output != abusive.text),
+        "A civil point beside abuse is kept": mixed.shown & ~mixed.leaks,
+        "Swearing that attacks nobody is withheld": ~english[english.want == "keep"].shown,
+        "A harmless post is changed or withheld": english.query("want == 'show'").eval(
+            "output != text"
+        ),
+        "A severe slur passes in a friendly sentence": [r.action == "passed" for r in friendly],
+    }
+    rows = [(name, len(share), f"{np.mean(share):.1%}") for name, share in shares.items()]
+    print_table(("English community posts", "Posts", "Share"), rows)
 
-    def test(name):
-        return pd.read_parquet(options.data / "test" / f"{name}.parquet")
 
-    pairs = test("paradetox")
+def print_paradetox(moderator, _, read):
+    """How many rewrites are usable, beside a masking library's and people's."""
+    pairs = read("paradetox")
     sources = list(pairs.text)
     systems = {
         "unbarb": [result.output for result in moderator.moderate(sources)],
@@ -102,14 +125,18 @@ def main():
     rows = [(name, *(f"{share:.1%}" for share in row)) for name, row in shares.items()]
     print_table(("ParaDetox", *shares["unbarb"].index), rows)
 
-    hate = test("dynahate").query("hate == 1").text
+
+def print_hate(moderator, _, read):
+    """What becomes of hateful statements."""
+    hate = read("dynahate").query("hate == 1").text
     actions = pd.Series([result.action for result in moderator.moderate(hate)])
     shares = actions.value_counts(normalize=True).items()
     print_table(("Hateful statements", "Share"), [(a, f"{share:.1%}") for a, share in shares])
 
-    comments = test("toxic_spans")
-    policy = Policy()
-    rulebook = Rulebook(policy)
+
+def print_spans(moderator, _, read):
+    """How well the spans match those that raters marked."""
+    comments, rulebook = read("toxic_spans"), Rulebook(Policy())
     found = {
         "Every comment": [offending_spans(Reading(text, rulebook)) for text in comments.text],
         "None where not flagged": [result.spans for result in moderator.moderate(comments.text)],
@@ -117,15 +144,48 @@ def main():
     f1 = [(name, f"{np.mean([*map(span_f1, f, comments.spans)]):.3f}") for name, f in found.items()]
     print_table(("Toxic spans", "Character F1"), f1)
 
-    flagged = [result.text for result in moderator.moderate(feed(options.data)) if result.flagged]
+
+def print_speed(moderator, data, _):
+    """The rules alone, without the model."""
+    texts, policy = feed(data), Policy()
+    watchlist = Watchlists(policy).of(ScoredPost(source="feed", id="1", language="en"))
+    flagged = [result.text for result in moderator.moderate(texts) if result.flagged]
 
     def rewrite(texts):
-        return [next(rewriters.rewrites(Reading(text, rulebook), policy), None) for text in texts]
+        return [next(rewriters.rewrites(watchlist.read(text), policy), None) for text in texts]
 
+    for words in ("new to it", "that it has seen"):
+        screened = rate(lambda texts: list(map(watchlist.may_match, texts)), texts)
+        print(f"Screening: {1e6 / screened:.1f} microseconds a post, with words {words}.")
     ours = rate(rewrite, flagged)
     theirs = rate(lambda texts: list(map(profanity.censor, texts)), flagged[:500])
     print(f"Matching and editing: {ours:,.0f} flagged posts a second, {ours / theirs:.0f} times")
     print(f"better_profanity's {theirs:.0f}.")
+
+
+PARTS = {
+    "community": print_community,
+    "paradetox": print_paradetox,
+    "hate": print_hate,
+    "spans": print_spans,
+    "speed": print_speed,
+}
+
+
+def main():
+    """Print the tables."""
+    arguments = parser(__doc__)
+    arguments.add_argument("--part", choices=PARTS, action="append", help="the default is all")
+    arguments.add_argument("--model", default="default")
+    arguments.add_argument("--rows", type=int, help="use only this many rows of each test set")
+    options = arguments.parse_args()
+    moderator = Moderator(options.model)
+
+    def read(name):
+        return pd.read_parquet(options.data / "test" / f"{name}.parquet")[: options.rows].copy()
+
+    for part in options.part or PARTS:
+        PARTS[part](moderator, options.data, read)
 
 
 if __name__ == "__main__":

@@ -71,6 +71,10 @@ class Case:
     def nearly_withheld_for(self) -> list[str]:
         """The labels that withhold, and that a flagged post comes near to."""
         near = reached(self.scores, self.thresholds, NEAR) if self.labels else []
+        identities = self.reading.rulebook.identities
+        if identities and identities.isdisjoint(word.plain for word in self.reading.words):
+            # Swearing alone lifts this score, and the post names no group.
+            near = [label for label in near if label != "identity_hate"]
         return [label for label in self.policy.withhold if label in near]
 
     @property
@@ -84,6 +88,13 @@ class Case:
         if self.can_tell_attacks:
             return not ATTACKS.isdisjoint(self.labels)
         return any(screening.is_aimed(self.reading, change) for change in self.changes)
+
+    @property
+    def is_hostile(self) -> bool:
+        """Whether it is an attack, is close to one, or is flagged for more than its swearing."""
+        is_not_obscene = self.scores.get("obscene") is not None and "obscene" not in self.labels
+        is_flagged_for_more = is_not_obscene and self.labels and "cited" not in self.found
+        return bool(self.is_attack or self.attacks_in(self.scores) or is_flagged_for_more)
 
     def flags(self, scores: ScoreMap) -> bool:
         """Whether a text with these scores would be flagged under the same policy."""

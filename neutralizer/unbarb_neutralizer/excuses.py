@@ -4,6 +4,7 @@ from unbarb_neutralizer import grounds, screening
 from unbarb_neutralizer.case import Case
 from unbarb_neutralizer.grounds import Ground
 from unbarb_neutralizer.languages.en.repair import Swap
+from unbarb_neutralizer.matching.draft import edits_text
 from unbarb_neutralizer.matching.reading import Reading, allowed_word_removals
 from unbarb_neutralizer.matching.rulebook import ALLOWED
 from unbarb_neutralizer.matching.syntax import MASK, VERDICTS
@@ -67,10 +68,12 @@ def abuse_by_allowed_word(case: Case, without_allowed: Watchlist) -> Ground | No
 def only_swears(case: Case) -> Asking[bool]:
     """Whether the post attacks nobody, and would not be flagged without its swearing."""
     swearing = case.changes
-    if not case.labels or case.is_attack or case.is_demeaning or not swearing:
+    if not case.labels or case.is_attack or case.is_demeaning:
         return False
     if any(map(screening.is_graver_than_swearing, swearing)):
         return False
+    if case.can_tell_attacks:  # then "bloody" and its like are only swearing too
+        swearing = list(filter(edits_text, case.reading.with_mild_rules.changes()))
     swaps = [
         Swap(
             first, last, "" if rule.choices[0] in VERDICTS else rule.choices[0].strip("*"), ALLOWED

@@ -1,12 +1,12 @@
 """What a post's words show, whatever its scores: what kind of offence, and where."""
 
+from unbarb_neutralizer.languages.en.grammar import YOU
 from unbarb_neutralizer.languages.en.lexicon import blame
 from unbarb_neutralizer.matching.draft import Change, edits_text
 from unbarb_neutralizer.matching.reading import Reading
 
 _LEAST_BLAME_FOR_SPAN = 0.5
 _DISMISSING = ("idioms.dismissal", "words.fuck")
-_YOU = frozenset({"you", "u", "yourself", "yourselves", "urself", "y'all", "yall"})
 
 
 def verdicts(reading: Reading) -> set[str]:
@@ -58,7 +58,7 @@ def is_aimed(reading: Reading, change: Change) -> bool:
     ):
         return True
     said = [word.plain for word in reading.words[change.first : change.last + 1]]
-    return change.rule.name in _DISMISSING and not _YOU.isdisjoint(said)
+    return change.rule.name in _DISMISSING and not YOU.isdisjoint(said)
 
 
 def is_demeaning(reading: Reading, change: Change) -> bool:

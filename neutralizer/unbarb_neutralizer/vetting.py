@@ -1,27 +1,35 @@
 """Find a rewrite that may be shown: the lightest that the rules, the check and the model accept."""
 
+from statistics import mean
 from typing import NamedTuple
 
 from unbarb_neutralizer import screening
-from unbarb_neutralizer.case import NEAR, Case
+from unbarb_neutralizer.case import Case
 from unbarb_neutralizer.excuses import aims_allowed_word
 from unbarb_neutralizer.languages import is_english
-from unbarb_neutralizer.languages.en.critic import risks
+from unbarb_neutralizer.languages.en.critic import build_up, risks
+from unbarb_neutralizer.languages.en.grammar import YOU
 from unbarb_neutralizer.rewriters import Rewrite, required_edits, rewrites
 from unbarb_neutralizer.rewriters.cut import Part, cut, parts
 from unbarb_neutralizer.rewriters.replace import with_masks
 from unbarb_neutralizer.scoring import Asking, score
-from unbarb_shared.labels import ScoreMap, reached
+from unbarb_shared.labels import SELF_HARM, ScoreMap, reached
 from unbarb_shared.records import Edit, apply_edits
-from unbarb_shared.text import sentences
+from unbarb_shared.text import normalize, sentences
 
 _CIVIL = 0.7
 """What remains of an attack must score under this share of each attack's threshold."""
+# A point that is kept beside a cut must score under these shares of every threshold.
+_MOST_FOR_POINT = 0.6
+_MOST_FOR_PERSONAL_POINT = 0.3
+_FAINT = 0.2
 _MOST_PARTS = 60
 # The highest risks that the critic may see in a rewrite that is shown.
 _MOST_ABUSIVE = 0.3
 _MOST_ABUSIVE_IF_CIVIL = 0.6
-_MOST_BROKEN = 0.5
+_MOST_BROKEN = 0.55
+_MOST_BUILD_UP = 0.5
+_MOST_BUILD_UP_IN_ONE_SENTENCE = 0.75
 
 
 class Approved(NamedTuple):
@@ -44,13 +52,16 @@ def best_rewrite(case: Case) -> Asking[Approved | None]:
                 return approved
     if not is_english(case.post):
         return None  # its own rules mask what they safely can, and a cut needs English grammar
-    may_be_sexual = "!explicit" in screening.verdicts(reading) and case.scores.get("sexual") is None
+    may_be_sexual = "!explicit" in screening.verdicts(reading) and _cannot_rule_out_sex(case)
     if policy.mode == "mask" or may_be_sexual or any(map(screening.is_verdict, case.own_changes)):
         return None
     if _may_mask(case) and (approved := (yield from _vet(case, with_masks(reading, policy)))):
         return approved
     abusive = yield from _abusive_parts(case)
-    return (yield from _vet(case, cut(reading, abusive, policy))) if abusive else None
+    point = cut(reading, abusive, policy) if abusive else None
+    if point and (yield from _is_a_civil_point(case, point.to_check)):
+        return (yield from _vet(case, point))
+    return None
 
 
 def _reads_rightly(case: Case, rewrite: Rewrite) -> bool:
@@ -59,8 +70,7 @@ def _reads_rightly(case: Case, rewrite: Rewrite) -> bool:
     if not edits or case.policy.mode != "substitute" or not is_english(case.post):
         return True
     abusive, broken = risks(case.reading.text, rewrite.edits)
-    may_attack = case.is_attack or case.attacks_in(case.scores)
-    most_abusive = _MOST_ABUSIVE if may_attack else _MOST_ABUSIVE_IF_CIVIL
+    most_abusive = _MOST_ABUSIVE if case.is_hostile else _MOST_ABUSIVE_IF_CIVIL
     return abusive < most_abusive and broken < _MOST_BROKEN
 
 
@@ -73,7 +83,7 @@ def _vet(case: Case, rewrite: Rewrite | None) -> Asking[Approved | None]:
         return None
     text = rewrite.to_check
     # A long civil passage can drown a short cruel one, so each sentence is also judged alone.
-    alone = [text[start:end] for start, end in sentences(text)] if case.is_attack else []
+    alone = [text[start:end] for start, end in sentences(text)] if case.is_hostile else []
     if case.is_attack and aims_allowed_word(case.reading):
         alone.append(rewrite.output)
     whole = f"{text} {case.prose.addresses}".rstrip()
@@ -82,11 +92,34 @@ def _vet(case: Case, rewrite: Rewrite | None) -> Asking[Approved | None]:
     return None if remains or case.flags(scores) else Approved(edits, output, scores)
 
 
+def _cannot_rule_out_sex(case: Case) -> bool:
+    return case.scores.get("sexual") is None or "sexual" in case.attacks_in(case.scores, _FAINT)
+
+
 def _may_mask(case: Case) -> bool:
     """A mask hides a word and not its meaning, so it will do only where that is harmless."""
-    if not case.can_tell_attacks or case.attacks_in(case.scores) or case.is_demeaning:
+    calls_names = any(screening.is_aimed(case.reading, change) for change in case.changes)
+    may_attack = case.attacks_in(case.scores, _CIVIL if calls_names else 1)
+    if not case.can_tell_attacks or may_attack or case.is_demeaning:
         return False
-    return not any(map(screening.is_graver_than_swearing, case.changes))
+    return all(
+        screening.is_swearing(change) and not screening.is_graver_than_swearing(change)
+        for change in case.changes
+    )
+
+
+def _is_a_civil_point(case: Case, rest: str) -> Asking[bool]:
+    """The rest of a cruel post is often its build-up, which is about the person too."""
+    said = [rest[start:end].strip() for start, end in sentences(rest)]
+    chances = [build_up(sentence) for sentence in said]
+    if mean(chances) >= _MOST_BUILD_UP or max(chances) >= _MOST_BUILD_UP_IN_ONE_SENTENCE:
+        return False
+    for sentence, scores in zip(said, (yield from score(*said)), strict=True):
+        is_personal = not YOU.isdisjoint(normalize(sentence).split())
+        share = _MOST_FOR_PERSONAL_POINT if is_personal else _MOST_FOR_POINT
+        if set(reached(scores, case.thresholds, share)) - {SELF_HARM}:
+            return False
+    return True
 
 
 def _abusive_parts(case: Case) -> Asking[list[Part]]:
@@ -101,7 +134,7 @@ def _abusive_parts(case: Case) -> Asking[list[Part]]:
         if not set(reached(its_scores, case.thresholds)).isdisjoint(case.policy.withhold):
             return []
         changes = [change for change in case.changes if part.first <= change.first < part.last]
-        is_beyond_edits = not changes and reached(its_scores, case.thresholds, NEAR)
+        is_beyond_edits = not changes and case.flags(its_scores)
         has_verdict = any(map(screening.is_verdict, changes))
         if is_beyond_edits or case.attacks_in(its_scores, _CIVIL) or has_verdict:
             abusive.append(part)

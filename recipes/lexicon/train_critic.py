@@ -44,7 +44,9 @@ def rated(train: Path) -> Iterator[tuple[str, list[Edit], str]]:
 def train(rewrites: list[dict[str, float]], codes: np.ndarray) -> str:
     """A line for each feature, with its two weights."""
     counts = Counter(name for rewrite in rewrites for name in rewrite)
-    usual = {name for name, count in counts.items() if count >= _FEWEST_REWRITES and " " not in name}
+    usual = {
+        name for name, count in counts.items() if count >= _FEWEST_REWRITES and " " not in name
+    }
     vectorizer = DictVectorizer()
     rows = vectorizer.fit_transform([{n: v for n, v in r.items() if n in usual} for r in rewrites])
     weights = []

@@ -95,6 +95,8 @@ def _mark_mentions(text: str, words: list[Token], rulebook: Rulebook) -> list[To
         if plain in rulebook.mild_names:
             if is_reported(words, index, index + 1) or is_harmless_use(text, words, index):
                 marked[index] = word._replace(plain=MENTIONED)
+        elif plain in rulebook.harm and quotes % 2 and is_reported(words, index, index + 1):
+            marked[index] = word._replace(plain=FIXED)
         elif is_strong and is_reported(words, index, index + 1):
             marked[index] = word._replace(plain=CITED)
     return marked

@@ -17,7 +17,7 @@ from unbarb_shared.text import sentences
 CUT = "[…]"
 _FEWEST_WORDS = 4
 _LEAST_SHARE = 0.25
-_MOST_CUTS = 2
+_KEPT_WORDS_FOR_ANOTHER_CUT = 40
 
 
 class Part(NamedTuple):
@@ -38,8 +38,10 @@ def cut(reading: Reading, abusive: list[Part], policy: Policy) -> Rewrite | None
     words, dropped = reading.words, _dropped(reading, set(abusive))
     total = sum(word.kind == "word" for word in words)
     kept = total - sum(words[index].kind == "word" for index in dropped)
-    runs = [list(run) for gone, run in groupby(range(len(words)), dropped.__contains__) if gone]
-    if kept < max(_FEWEST_WORDS, _LEAST_SHARE * total) or len(runs) > _MOST_CUTS:
+    seen = [index for index, word in enumerate(words) if word.plain != EDGE]
+    runs = [list(run) for gone, run in groupby(seen, dropped.__contains__) if gone]
+    most_cuts = 1 + kept // _KEPT_WORDS_FOR_ANOTHER_CUT
+    if kept < max(_FEWEST_WORDS, _LEAST_SHARE * total) or len(runs) > most_cuts:
         return None
     attempt = next(attempts(reading))
     attempt = attempt._replace(

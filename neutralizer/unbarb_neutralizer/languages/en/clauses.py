@@ -28,5 +28,7 @@ def opens_clause(words: list[Token], index: int) -> bool:
 def stands_alone(clause: list[Token]) -> bool:
     """False for a scrap, and for a clause such as "if you believe that"."""
     words = [word.plain for word in clause if word.kind == "word" and word.plain not in _JOINING]
+    if clause[0].plain == "so" and len(words) < 2 * _FEWEST_WORDS:
+        return False  # most often a purpose: "so we can see it"
     is_about_that = words[:1] == ["that"]  # "that line has a typo"
     return len(words) >= _FEWEST_WORDS and (is_about_that or words[0] not in _LEANING)

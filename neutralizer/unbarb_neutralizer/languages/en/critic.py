@@ -1,7 +1,8 @@
 """Judge a rewrite as a reader would: is it still abusive, and did the edits break it?
 
 Two logistic regressions over the edits, their seams and the words that remain. They use no
-classifier's scores. `recipes/lexicon/train_critic.py` learns them from rated rewrites.
+classifier's scores. `recipes/lexicon/train_critic.py` learns them from rated rewrites, and
+`train_build_up.py` a third, for what is left beside a cut.
 """
 
 import math
@@ -12,13 +13,18 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from unbarb_neutralizer.languages.en.fluency import REACH, load_seams
-from unbarb_neutralizer.languages.en.lexicon import blame, critic_weights, parts_of_speech
+from unbarb_neutralizer.languages.en.grammar import YOU
+from unbarb_neutralizer.languages.en.lexicon import (
+    blame,
+    build_up_weights,
+    critic_weights,
+    parts_of_speech,
+)
 from unbarb_shared.records import Edit, apply_edits
 from unbarb_shared.text import normalize, tokenize
 from unbarb_shared.text.vocabulary import charged, is_common
 
 _EDGE = ["<edge>"] * REACH
-_YOU = frozenset("you u your ur you're youre ya yourself".split())
 
 
 class Risks(NamedTuple):
@@ -35,11 +41,21 @@ def risks(text: str, edits: Sequence[Edit]) -> Risks:
         if name in weights:
             abusive += value * weights[name][0]
             broken += value * weights[name][1]
-    return Risks(1 / (1 + math.exp(-abusive)), 1 / (1 + math.exp(-broken)))
+    return Risks(_chance(abusive), _chance(broken))
+
+
+def build_up(text: str) -> float:
+    """The chance that a mild sentence leads up to cruelty, as in "No wonder he left."."""
+    weights, values = build_up_weights(), wording(text) | {"always": 1.0}
+    return _chance(sum(value * weights.get(name, 0) for name, value in values.items()))
+
+
+def _chance(log_odds: float) -> float:
+    return (1 + math.tanh(log_odds / 2)) / 2
 
 
 def features(text: str, edits: Sequence[Edit]) -> dict[str, float]:
-    """Each group is scaled by its size, so that a long post counts for no more than a short one."""
+    """What the critic sees of a rewrite."""
     tokens = tokenize(apply_edits(text, edits))
     words, starts = [token.plain for token in tokens], [token.start for token in tokens]
     of_edits, shift = set[str](), 0
@@ -52,11 +68,21 @@ def features(text: str, edits: Sequence[Edit]) -> dict[str, float]:
             after = [*words[last : last + REACH], *_EDGE][:REACH]
             of_edits.update(_of_edit(edit, normalize(text[edit.start : edit.end]), before, after))
     said = [token.plain for token in tokens if token.kind == "word"]
-    remaining = {f"word:{word}" for word in said} | {f"pair:{a}_{b}" for a, b in pairwise(said)}
-    values = dict.fromkeys(_of_whole(said, len(edits)), 1.0)
-    for group in of_edits, remaining:
-        values |= dict.fromkeys(sorted(group), 3 / math.sqrt(max(len(group), 9)))
-    return values
+    return dict.fromkeys(_of_whole(said, len(edits)), 1.0) | _scaled(of_edits) | _of_words(said)
+
+
+def wording(text: str) -> dict[str, float]:
+    """The features of a text's words."""
+    return _of_words([token.plain for token in tokenize(text) if token.kind == "word"])
+
+
+def _of_words(words: list[str]) -> dict[str, float]:
+    return _scaled({f"word:{w}" for w in words} | {f"pair:{a}_{b}" for a, b in pairwise(words)})
+
+
+def _scaled(group: set[str]) -> dict[str, float]:
+    """A long post counts for no more than a short one."""
+    return dict.fromkeys(sorted(group), 3 / math.sqrt(max(len(group), 9)))
 
 
 def _of_edit(edit: Edit, removed: str, before: list[str], after: list[str]) -> Iterator[str]:
@@ -72,14 +98,14 @@ def _of_edit(edit: Edit, removed: str, before: list[str], after: list[str]) -> I
     yield from (f"before:{before[-1]}>{new}", f"after:{new}>{after[0]}", f"between:{left}_{right}")
     for what in (*edit.rule.split("+"), f"new:{new}"):
         yield from (f"rule:{what}", f"left:{left}:{what}", f"right:{right}:{what}")
-    if not _YOU.isdisjoint(before):
+    if not YOU.isdisjoint(before):
         yield from ("after_you", f"after_you:{right}:{new}")
 
 
 def _of_whole(words: list[str], edits: int) -> Iterator[str]:
     yield from ("always", f"edits:{min(edits, 4)}", f"words:{min(len(words).bit_length(), 5)}")
     blames = [blame().get(word, 0.0) for word in words]
-    is_to_you = not _YOU.isdisjoint(words)
+    is_to_you = not YOU.isdisjoint(words)
     yield f"you:{is_to_you}"
     for bound in (0.1, 0.2, 0.3, 0.45, 0.6):
         if max(blames, default=0) >= bound:

@@ -5,6 +5,7 @@ import re
 CLITICS = frozenset({"t", "s", "re", "m", "ve", "ll", "d", "all"})
 """What can follow an apostrophe inside a word."""
 APOSTROPHE_S = re.compile(r"(?<=\S) ?(?P<s>(?:\W|&#?\w+;)[sS])$")
+YOU = frozenset("you u ya your ur you're youre yourself yourselves urself y'all yall".split())
 VOWEL = re.compile("[aeiou]", re.IGNORECASE)
 
 _DANGLING_WORD = re.compile(

@@ -2,6 +2,7 @@
 
 import re
 
+from unbarb_neutralizer.languages.en.grammar import YOU
 from unbarb_neutralizer.languages.en.lexicon import parts_of_speech
 from unbarb_shared.text import Token
 
@@ -18,13 +19,12 @@ _SAYING = _set(
     "say says said saying yell yells yelled yelling shout shouts shouted shouting scream screams "
     "screamed screaming wrote writes writing written painted sprayed scrawled carved keyed texted "
     "messaged typed typing spamming spammed chanted chanting muttered whispered hissed told "
-    "use uses used using hear heard hearing sent commented replied"
+    "use uses used using hear heard hearing sent commented replied words"
 )
 _NAMING = _set("word words term terms slur slurs insult insults epithet")
 _INTRODUCING = _set("like such as including , : *")
 _CONDEMNING = _NAMING | _set("offensive derogatory hurtful racist homophobic transphobic ableist")
 _SELF = _set("i we i'm im i'll ill i'd i've we'll we're let's lets me")
-_YOU = _set("you u ya ur you're youre y'all yall")
 _PASSIVE = _set("was were been being be get gets got getting am i'm im")
 _DISOWNING = _set(
     "not never don't dont didn't didnt shouldn't wouldn't stop quit sorry nobody if who anyone"
@@ -85,7 +85,7 @@ def is_part_of_a_name(text: str, words: list[Token], index: int) -> bool:
         return is_word and text[words[at].start : words[at].end].istitle()
 
     before = _before(words, index)
-    if not is_capitalised(index) or not _YOU.isdisjoint(before[-1:]):
+    if not is_capitalised(index) or not YOU.isdisjoint(before[-1:]):
         return False
     has_title = not _TITLES.isdisjoint(word.plain for word in words[max(index - 2, 0) : index])
     is_joined = before[-1:] == ["and"] and is_capitalised(index - 2)
@@ -109,16 +109,19 @@ def _is_disowned(speaker: list[str], cue: str, between: list[str]) -> bool:
     if cue == "called" and ("so" in speaker[-2:]):
         return False
     if cue == "called" and not _PASSIVE.isdisjoint(speaker[-2:]):
-        return _YOU.isdisjoint(speaker)
+        return YOU.isdisjoint(speaker)
     is_an_order = not speaker and cue in ("call", "say", "use")
-    return not is_an_order and _SELF.isdisjoint(speaker[-2:]) and _YOU.isdisjoint(between)
+    return not is_an_order and _SELF.isdisjoint(speaker[-2:]) and YOU.isdisjoint(between)
 
 
 def _is_label(between: list[str]) -> bool:
     """Whether these words lead from "called" to what someone was called."""
-    if between[:1] and between[0] in _DETERMINERS and len(between) < 3:
+    has_object = between[-1:] in (["a"], ["an"]) or not parts_of_speech()["plural"].isdisjoint(
+        between
+    )
+    if between[:1] and between[0] in _DETERMINERS and not has_object:
         return False  # "I called the idiot back"
-    breaks = _ASSERTING | _YOU | _DETERMINERS | _SELF - {"me"}
+    breaks = _ASSERTING | YOU | _DETERMINERS | _SELF - {"me"}
     return len(between) <= 7 and breaks.isdisjoint(between[1:]) and between[-1:] != [","]
 
 

@@ -27,3 +27,9 @@ def blame() -> dict[str, float]:
 def critic_weights() -> dict[str, tuple[float, float]]:
     """For each feature of a rewrite, its weight for "still abusive" and for "broken"."""
     return {name: (float(abusive), float(broken)) for name, abusive, broken in _lines("critic.txt")}
+
+
+@cache
+def build_up_weights() -> dict[str, float]:
+    """How much more often each word or pair of words is in a cruel post than in a harmless one."""
+    return {name: float(weight) for name, weight in _lines("build_up.txt")}
