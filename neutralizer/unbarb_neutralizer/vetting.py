@@ -9,6 +9,7 @@ from unbarb_neutralizer.excuses import aims_allowed_word
 from unbarb_neutralizer.languages import is_english
 from unbarb_neutralizer.languages.en.critic import build_up, risks
 from unbarb_neutralizer.languages.en.grammar import YOU
+from unbarb_neutralizer.matching.syntax import MASK
 from unbarb_neutralizer.rewriters import Rewrite, required_edits, rewrites
 from unbarb_neutralizer.rewriters.cut import Part, cut, parts
 from unbarb_neutralizer.rewriters.replace import with_masks
@@ -26,8 +27,8 @@ _FAINT = 0.2
 _MOST_PARTS = 60
 # The highest risks that the critic may see in a rewrite that is shown.
 _MOST_ABUSIVE = 0.3
-_MOST_ABUSIVE_IF_CIVIL = 0.6
-_MOST_BROKEN = 0.55
+_MOST_ABUSIVE_IF_CIVIL = 0.5
+_MOST_BROKEN = 0.5
 _MOST_BUILD_UP = 0.5
 _MOST_BUILD_UP_IN_ONE_SENTENCE = 0.75
 
@@ -52,8 +53,8 @@ def best_rewrite(case: Case) -> Asking[Approved | None]:
                 return approved
     if not is_english(case.post):
         return None  # its own rules mask what they safely can, and a cut needs English grammar
-    may_be_sexual = "!explicit" in screening.verdicts(reading) and _cannot_rule_out_sex(case)
-    if policy.mode == "mask" or may_be_sexual or any(map(screening.is_verdict, case.own_changes)):
+    is_refused = any(map(screening.is_verdict, case.own_changes))
+    if policy.mode == "mask" or is_refused or _may_be_sexual(case):
         return None
     if _may_mask(case) and (approved := (yield from _vet(case, with_masks(reading, policy)))):
         return approved
@@ -92,19 +93,23 @@ def _vet(case: Case, rewrite: Rewrite | None) -> Asking[Approved | None]:
     return None if remains or case.flags(scores) else Approved(edits, output, scores)
 
 
-def _cannot_rule_out_sex(case: Case) -> bool:
-    return case.scores.get("sexual") is None or "sexual" in case.attacks_in(case.scores, _FAINT)
+def _may_be_sexual(case: Case) -> bool:
+    """Of the words that the rules fear are sexual, the model can clear only plain swear words."""
+    feared = [change for change in case.changes if change.rule.choices == ("!explicit",)]
+    is_cleared = case.scores.get("sexual") is not None and all(
+        screening.is_plain_swearing(case.reading, change) for change in feared
+    )
+    return bool(feared) and (not is_cleared or "sexual" in case.attacks_in(case.scores, _FAINT))
 
 
 def _may_mask(case: Case) -> bool:
     """A mask hides a word and not its meaning, so it will do only where that is harmless."""
-    calls_names = any(screening.is_aimed(case.reading, change) for change in case.changes)
-    may_attack = case.attacks_in(case.scores, _CIVIL if calls_names else 1)
-    if not case.can_tell_attacks or may_attack or case.is_demeaning:
+    if not case.can_tell_attacks or case.is_attack or case.is_demeaning:
         return False
     return all(
-        screening.is_swearing(change) and not screening.is_graver_than_swearing(change)
+        screening.is_plain_swearing(case.reading, change) or screening.is_own(change)
         for change in case.changes
+        if change.rule.choices != (MASK,)
     )
 
 
@@ -123,19 +128,20 @@ def _is_a_civil_point(case: Case, rest: str) -> Asking[bool]:
 
 
 def _abusive_parts(case: Case) -> Asking[list[Part]]:
-    """The clauses to cut, or whole sentences. No part, if one of them withholds the post."""
+    """The clauses to cut, or whole sentences. None unless they attack someone, and no worse."""
     reading = case.reading
     candidates = parts(reading)
     if not 1 < len(candidates) <= _MOST_PARTS:
         return []
     scores = yield from score(*(part.text for part in candidates))
-    abusive = []
+    abusive, is_aimed = [], False
     for part, its_scores in zip(candidates, scores, strict=True):
-        if not set(reached(its_scores, case.thresholds)).isdisjoint(case.policy.withhold):
+        if set(reached(its_scores, case.thresholds, _MOST_FOR_POINT)) & set(case.policy.withhold):
             return []
         changes = [change for change in case.changes if part.first <= change.first < part.last]
         is_beyond_edits = not changes and case.flags(its_scores)
         has_verdict = any(map(screening.is_verdict, changes))
         if is_beyond_edits or case.attacks_in(its_scores, _CIVIL) or has_verdict:
             abusive.append(part)
-    return abusive
+            is_aimed |= not case.can_tell_attacks or bool(case.attacks_in(its_scores, _CIVIL))
+    return abusive if is_aimed else []

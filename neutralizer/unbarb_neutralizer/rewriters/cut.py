@@ -15,7 +15,7 @@ from unbarb_shared.policy import Policy
 from unbarb_shared.text import sentences
 
 CUT = "[…]"
-_FEWEST_WORDS = 4
+_FEWEST_WORDS = 5
 _LEAST_SHARE = 0.25
 _KEPT_WORDS_FOR_ANOTHER_CUT = 40
 
