@@ -9,6 +9,7 @@ from unbarb_neutralizer.excuses import aims_allowed_word
 from unbarb_neutralizer.languages import is_english
 from unbarb_neutralizer.languages.en.critic import build_up, risks
 from unbarb_neutralizer.languages.en.grammar import YOU
+from unbarb_neutralizer.matching.rulebook import ALLOWED
 from unbarb_neutralizer.matching.syntax import MASK
 from unbarb_neutralizer.rewriters import Rewrite, required_edits, rewrites
 from unbarb_neutralizer.rewriters.cut import Part, cut, parts
@@ -72,6 +73,8 @@ def _reads_rightly(case: Case, rewrite: Rewrite) -> bool:
         return True
     abusive, broken = risks(case.reading.text, rewrite.edits)
     most_abusive = _MOST_ABUSIVE if case.is_hostile else _MOST_ABUSIVE_IF_CIVIL
+    if not case.is_hostile and any(c.rule.name == ALLOWED for c in case.reading.strong_changes):
+        abusive = 0  # the critic would hold the allowed words against it
     return abusive < most_abusive and broken < _MOST_BROKEN
 
 
