@@ -73,7 +73,8 @@ def test_up_starts_kafka_and_the_whole_stack_and_stops_them(tmp_path):
     where = ["--port", port, "--kafka-port", kafka_port, "--kafka-folder", tmp_path / "kafka"]
     with log.open("wb") as stderr:
         command = [*COMMAND, "up", FEED, *map(str, where)]
-        up = subprocess.Popen(command, env={**ENVIRONMENT, "UNBARB_MODEL": KEYWORDS}, stderr=stderr)
+        env = {**ENVIRONMENT, "UNBARB_MODEL": KEYWORDS, "UNBARB_CONNECT_TIMEOUT": "120"}
+        up = subprocess.Popen(command, env=env, stderr=stderr)
     try:
         eventually(lambda: b"Listening" in log.read_bytes() or up.poll() is not None, 400)
         assert is_on_the_live_page("Fix the build.", port)
