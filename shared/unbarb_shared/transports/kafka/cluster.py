@@ -145,7 +145,7 @@ class Cluster:
 
 def dotted(options: Mapping[str, Any], parent: str = "") -> dict[str, Any]:
     """The environment spells a dot as `_`, and TOML reads one as nesting."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in options.items():
         name = parent + (name if name in ("log_level",) else name.replace("_", "."))
         flat |= dotted(value, f"{name}.") if isinstance(value, dict) else {name: value}
