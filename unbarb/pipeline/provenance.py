@@ -1,16 +1,15 @@
 """What made a set of results, so that they can be cited and made again."""
 
+from importlib.metadata import version
 from typing import Any
 
 from pydantic import BaseModel
-
-from unbarb import __version__
 
 
 class Provenance(BaseModel):
     """Parquet output keeps it as JSON. What is not known is None."""
 
-    version: str | None = __version__
+    version: str | None = version("unbarb")
     model: str | None = None
     thresholds: dict[str, float] | None = None
     policy: dict[str, Any] | None = None
