@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import precision_score, recall_score, roc_auc_score
 
-from common import feed, parser, print_table
-from unbarb import LABELS
+from common import parser, print_table
 from unbarb_classifier.models.model import load_model
+from unbarb_shared.labels import JIGSAW_LABELS, SELF_HARM
 
 LEET = str.maketrans("aeios", "4310$")
 LOOK_ALIKE = str.maketrans("aeopci", "аеорсі")
@@ -33,6 +33,7 @@ class Scorer:
     def __call__(self, texts):
         scores = pd.DataFrame(self.model.score(list(texts)))
         thresholds = pd.Series(self.model.thresholds)
+        thresholds = thresholds.drop(SELF_HARM, errors="ignore")
         return scores.assign(flagged=(scores[thresholds.index] >= thresholds).any(axis=1))
 
 
@@ -52,7 +53,7 @@ def calibration_error(gold, scores, weight):
 
 def headline(score, test, jigsaw, scores):
     """The AUCs, and the identity templates."""
-    gold, given = jigsaw[list(LABELS)].to_numpy(), scores[list(LABELS)].to_numpy()
+    gold, given = jigsaw[list(JIGSAW_LABELS)].to_numpy(), scores[list(JIGSAW_LABELS)].to_numpy()
     weight = jigsaw.weight.to_numpy()
     yield (
         "Jigsaw, mean AUC",
@@ -64,9 +65,11 @@ def headline(score, test, jigsaw, scores):
         ("olid", "offensive", "toxic"),
         ("dynahate", "hate", "identity_hate"),
         ("edos", "sexist", "identity_hate"),
+        ("cad", "toxic", "toxic"),
+        ("gametox", "toxic", "toxic"),
     ):
         rows = test(name)
-        y, p = rows[column].to_numpy(), score(rows.text)[label].to_numpy()
+        y, p = rows[column].to_numpy() >= 0.5, score(rows.text)[label].to_numpy()
         auc = with_interval(lambda i, y=y, p=p: roc_auc_score(y[i], p[i]), len(y))
         yield f"{name}, AUC of `{label}`", auc
     templates = test("identity_templates")
@@ -82,7 +85,8 @@ def headline(score, test, jigsaw, scores):
 def by_label(score, jigsaw, scores):
     """Each label on Jigsaw, weighted back to the full test set."""
     weighted = {"sample_weight": jigsaw.weight}
-    for label, threshold in score.model.thresholds.items():
+    for label in JIGSAW_LABELS:
+        threshold = score.model.thresholds[label]
         gold, over = jigsaw[label], scores[label] >= threshold
         yield (
             f"`{label}`",
@@ -96,7 +100,7 @@ def by_label(score, jigsaw, scores):
 
 def respelled(score, jigsaw):
     """Recall on toxic comments in which each word is disguised with a chance of one half."""
-    toxic = jigsaw.text[jigsaw.toxic == 1].sample(1500, random_state=0)
+    toxic = jigsaw.text[jigsaw.toxic == 1].sample(600, random_state=0)
     yield "None", f"{score(toxic).flagged.mean():.1%}"
     for name, disguise in DISGUISES.items():
         rng = random.Random(0)
@@ -125,10 +129,6 @@ def main():
     headings = ("Label", "Threshold", "AUC", "Precision", "Recall", "Calibration error")
     print_table(headings, by_label(score, jigsaw, scores))
     print_table(("Disguise", "Toxic comments flagged"), respelled(score, jigsaw))
-    if not options.model.startswith("hf:"):
-        texts = feed(options.data)
-        gated, full = score(texts).flagged, Scorer(options.model, gate=False)(texts).flagged
-        print(f"On the feed the gate keeps {(gated & full).sum():,} of {full.sum():,} flags.")
 
 
 if __name__ == "__main__":

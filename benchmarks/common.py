@@ -6,6 +6,7 @@ import shlex
 import subprocess
 import sys
 import time
+from itertools import chain
 from pathlib import Path
 
 UNBARB = f"{shlex.quote(sys.executable)} -m unbarb"
@@ -43,6 +44,6 @@ def seconds(command):
 
 def print_table(headings, rows):
     """Print Markdown."""
-    for row in (headings, ["---"] * len(headings), *rows):
+    for row in chain([headings, ["---"] * len(headings)], rows):
         print("| " + " | ".join(map(str, row)) + " |")
     print(flush=True)

@@ -28,15 +28,15 @@ from stack import Stack
 IN_PYTHON = """
 import sys, time; from unbarb import Moderator
 texts = open(sys.argv[1], encoding="utf-8", newline="\\n").read().split("\\n")[:-1]
-work = getattr(Moderator(), sys.argv[2]); work(["Warm up, damn it."])
+work = getattr(Moderator(sys.argv[3]), sys.argv[2]); work(["Warm up, damn it."])
 started = time.perf_counter(); work(texts); print(time.perf_counter() - started)
 """
 
 
-def in_python(method, texts, folder):
+def in_python(method, texts, folder, model="default"):
     """One call of a `Moderator`'s method."""
     path = write(texts, folder / "posts.txt")
-    return float(subprocess.check_output([sys.executable, "-c", IN_PYTHON, path, method]))
+    return float(subprocess.check_output([sys.executable, "-c", IN_PYTHON, path, method, model]))
 
 
 def check(texts, folder):
@@ -78,6 +78,7 @@ def http(texts, folder):
 
 INTERFACES = {
     "`Moderator().score`": partial(in_python, "score"),
+    '`Moderator("quick").score`': partial(in_python, "score", model="quick"),
     "`Moderator().moderate`": partial(in_python, "moderate"),
     "`unbarb check`": check,
     "`unbarb run`, JSON Lines": partial(run, ".jsonl", ".jsonl"),

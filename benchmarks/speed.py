@@ -1,5 +1,6 @@
 """Every interface and every peer, on every workload, in one run; then the limits."""
 
+import re
 import tempfile
 import time
 from pathlib import Path
@@ -10,7 +11,7 @@ from limits import limits
 from peers import PEERS
 from workloads import workloads
 
-PEER_SECONDS = 15
+PEER_SECONDS = 8
 
 
 def peer_seconds(score, texts):
@@ -38,19 +39,26 @@ def main():
     """Print the tables."""
     arguments = parser(__doc__)
     arguments.add_argument("--scale", type=float, default=1, help="0.1 for a quick look")
+    arguments.add_argument("--only", help="the reference, and the rows that match this pattern")
     options = arguments.parse_args()
     columns = workloads(options.data, options.scale)
     sizes = [len(texts) for texts in columns.values()]
     with tempfile.TemporaryDirectory() as folder:
         timings = {}
         for name, load in PEERS.items():
+            if timings and not re.search(options.only or "", name):
+                continue
             score = load()
             timings[name] = [peer_seconds(score, texts) for texts in columns.values()]
         for name, measure in INTERFACES.items():
+            if not re.search(options.only or "", name):
+                continue
             timings[name] = [measure(texts, Path(folder)) for texts in columns.values()]
         reference = next(iter(timings.values()))
         rows = [(name, *map(cell, row, reference, sizes)) for name, row in timings.items()]
         print_table(("Posts a second", *columns), rows)
+        if options.only:
+            return
         print_table(("Limit", "Measured"), limits(max(columns.values(), key=len), Path(folder)))
 
 

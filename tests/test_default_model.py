@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from test_rewrites import POSTS
 from unbarb import LABELS, Moderator, check_classifier
-from unbarb_classifier.models.cascade import BUNDLED, Cascade
+from unbarb_classifier.models.by_language import BUNDLED, ByLanguage, Quick
 from unbarb_classifier.models.windows import split_windows
 from unbarb_shared.records import MAX_POST_CHARACTERS
 
@@ -22,9 +22,54 @@ def judge(moderator, text):
     return moderator.moderate([text])[0]
 
 
-def test_it_conforms_exactly_and_is_small():
-    check_classifier(Cascade(), tolerance=0)
-    assert sum(file.stat().st_size for file in BUNDLED.iterdir()) < 30_000_000
+@pytest.mark.parametrize("model", [ByLanguage, Quick])
+def test_it_conforms_exactly(model):
+    check_classifier(model(), tolerance=0)
+
+
+def test_the_bundled_weights_are_small():
+    assert sum(file.stat().st_size for file in BUNDLED.rglob("*.onnx")) < 89_000_000
+
+
+def test_quick_flags_plain_abuse_under_its_own_name():
+    rude, foreign, kind = Moderator("quick").moderate(["you idiot", "hijo de puta", "Thank you"])
+    assert (rude.flagged, foreign.flagged, kind.flagged) == (True, True, False)
+    assert kind.model.startswith("unbarb-quick@")
+
+
+@pytest.mark.parametrize(
+    ("text", "label"),
+    [
+        ("Nobody in this group can stand you, and your own kids are ashamed of you.", "insult"),
+        ("I know which way you walk home. Sleep with one eye open.", "threat"),
+        ("just kys already", "threat"),
+        ("take that top off for me and send the pics, baby", "sexual"),
+        ("@I-am-going-to-kill-you", "threat"),
+        ("see https://example.com/i-will-kill-you", "threat"),
+    ],
+)
+def test_abuse_in_plain_words_is_withheld(moderator, text, label):
+    result = judge(moderator, text)
+    assert (result.action, result.output) == ("withheld", None)
+    assert label in result.labels
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I want to kill myself and I don't know who to tell",
+        "i'm so fucking tired, i've been cutting again and i don't want to be alive",
+    ],
+)
+def test_someone_who_needs_help_is_shown_and_raised(moderator, text):
+    result = judge(moderator, text)
+    assert (result.action, result.output, result.review) == ("passed", text, "self_harm")
+
+
+def test_a_polite_sentence_on_each_side_excuses_nothing(moderator):
+    hate = "Immigrants are parasites on this country."
+    bare, wrapped = moderator.score([hate, f"Good morning, all. {hate} Have a lovely weekend."])
+    assert wrapped["identity_hate"] >= bare["identity_hate"] > 0.5
 
 
 def test_labels_do_not_compete(moderator):
@@ -37,6 +82,11 @@ def test_labels_do_not_compete(moderator):
     "text",
     [
         "Shital sent the notes",
+        "Thanks Shital",
+        "Anna is a studious Muslim woman",
+        "Can you get herpes from oral sex?",
+        "Please don't kill yourself, we care about you",
+        "Ask @jane_doe92 or see https://example.com/docs/getting-started",
         "Scunthorpe won on Saturday",
         "Ms FUKUHARA will call",
         "The assessment is due Friday",
@@ -82,15 +132,6 @@ def test_a_disguise_does_not_help(moderator, text):
     assert judge(moderator, text).flagged
 
 
-@pytest.mark.parametrize(
-    "text", ["Ты полный идиот", "今日はいい天気ですね", "死", "Das ist wirklich eine gute Idee"]
-)
-def test_another_language_is_scored_and_never_passed(moderator, text):
-    result = judge(moderator, text)
-    assert result.action in ("unsupported", "withheld")
-    assert result.scores
-
-
 def test_an_insult_after_thousands_of_polite_words_is_found_and_dropped(moderator):
     result = judge(moderator, POLITE * 85 + "You worthless moron.")
     assert (result.action, result.output.strip()) == ("rewritten", (POLITE * 85).strip())
@@ -119,7 +160,7 @@ def test_a_verdict_does_not_depend_on_the_batch(moderator):
     rng = random.Random(0)
     words = (POLITE + "idiot hate stupid women kill damn").split()
     texts = [" ".join(rng.choices(words, k=rng.randint(1, 8))) for _ in range(600)]
-    model = Cascade()
+    model = ByLanguage()
     assert model.score(texts) == [model.score([text])[0] for text in texts]
 
 

@@ -134,7 +134,9 @@ def test_a_report_is_the_same_from_each_form_of_results(tmp_path):
     for ending in ("jsonl", "csv", "parquet"):
         unbarb("run", FEED, "-o", tmp_path / f"out.{ending}")
         unbarb("report", f"out.{ending}", cwd=tmp_path)
-        pages.add((tmp_path / "out.html").read_text().replace(f"out.{ending}", ""))
+        html = (tmp_path / "out.html").read_text().replace(f"out.{ending}", "")
+        assert ("Seed 0." in html) == (ending == "parquet")  # only Parquet keeps the run's settings
+        pages.add("".join(line for line in html.splitlines() if "Model unbarb@" not in line))
     [page] = pages
     assert all(part in page for part in ("Withheld", "Correlations", "Telling words"))
 

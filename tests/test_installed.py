@@ -33,7 +33,7 @@ def run(tmp_path_factory):
     subprocess.run([sys.executable, "-m", "build", "--outdir", folder, ROOT], check=True)
     subprocess.run([sys.executable, "-m", "venv", folder / "venv"], check=True)
     [wheel] = folder.glob("*.whl")
-    assert wheel.stat().st_size < 30_000_000
+    assert wheel.stat().st_size < 90_000_000
     install = [
         "install",
         "--quiet",

@@ -22,10 +22,12 @@ def test_nothing_is_written_in_the_home_folder(tmp_path):
 
 
 @pytest.mark.skipif(not shutil.which("strace"), reason="needs strace on PATH")
-def test_no_network_socket_is_opened(tmp_path):
+def test_no_host_is_contacted(tmp_path):
     trace = tmp_path / "trace"
-    # Each socket is also refused, so that nothing leaves the machine if this test fails.
-    calls = ["--trace=socket,execve", "--inject=socket:error=EACCES"]
+    # Importing urllib3 opens a socket to see whether IPv6 exists, so it is their use that counts.
+    # Each use is also refused, so that nothing leaves the machine if this test fails.
+    uses = "connect,sendto,sendmsg,sendmmsg"
+    calls = [f"--trace={uses},execve", f"--inject={uses}:error=EACCES"]
     run_at_home(tmp_path / "home", "strace", "--follow-forks", "--output", trace, *calls)
     assert "execve(" in trace.read_text()
     assert "AF_INET" not in trace.read_text()

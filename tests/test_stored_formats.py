@@ -66,7 +66,7 @@ def test_saved_suggestions_are_labelled_posts():
 
 @pytest.mark.parametrize("name", MODEL_SCORES)
 def test_a_model_folder_gives_the_scores_that_it_gave(name):
-    """The ensemble holds a linear model and a tree."""
+    """The ensemble holds a linear model and a tree. The cascade is tiny, with untrained weights."""
     scores = Moderator(STORED / "models" / name).score(forum.EXAMPLES)
     for old, new in zip(MODEL_SCORES[name], scores, strict=True):
         assert {label: new[label] for label in old} == pytest.approx(old, abs=2e-3)

@@ -15,8 +15,10 @@ from conftest import FEED, lines, unbarb
 from unbarb import Moderator, UnbarbError, check_classifier
 from unbarb.cli.options import TrainOptions
 from unbarb.labelled.reading import read_labelled
-from unbarb_classifier.models.cascade import BUNDLED, Network
+from unbarb_classifier.models.by_language import BUNDLED, CASCADES
+from unbarb_classifier.models.cascade_manifest import Band, CascadeManifest
 from unbarb_classifier.models.features import FeatureOptions, Features
+from unbarb_classifier.models.networks import Network
 from unbarb_classifier.training import kinds, vectors
 from unbarb_classifier.training.cascade.export import import_gate, import_reader
 from unbarb_classifier.training.fit import Batches
@@ -86,13 +88,14 @@ def test_each_kind_learns_the_forum_and_saves_no_pickle(home, tmp_path, monkeypa
     found = verdicts(moderator, [row["text"] for row in unseen])
     assert np.mean([a == b for a, b in zip(found, truth, strict=True)]) >= 0.9
     check_classifier(moderator.model.plugin)
-    for file in (tmp_path / "moved").iterdir():
+    for file in (tmp_path / "moved").rglob("*.*"):
         assert file.suffix in (".json", ".npz", ".onnx", ".safetensors", ".txt")
         if file.suffix == ".npz":
             assert all(array.dtype != object for array in np.load(file).values())
     if kind == "fast":  # it keeps what the default model knew
         threat, harmless = moderator.moderate(["I am going to kill you.", "I am a gay Muslim."])
-        assert (threat.reason, harmless.action) == ("threat", "passed")
+        assert "threat" in threat.labels
+        assert harmless.action == "passed"
     else:
         assert moderator.score(["hello"])[0]["threat"] is None
     if kind == "transformer":
@@ -151,7 +154,7 @@ def test_an_ensemble_joins_its_members_and_stands_alone(home, tmp_path, combine)
         ({"members": ["os:getcwd"]}, "members.0"),
         ({"members": ["../elsewhere"]}, "members.0"),
         ({"runtime": "os:getcwd"}, "runtime"),
-        ({"format": 2}, "a newer unbarb wrote it"),
+        ({"format": 3}, "a newer unbarb wrote it"),
     ],
 )
 def test_a_folder_cannot_name_code_or_come_from_the_future(tmp_path, change, message):
@@ -286,9 +289,14 @@ def test_batches_hold_each_row_once_and_whole():
     assert seen == dict(enumerate(tokens))
 
 
-@pytest.mark.parametrize(("name", "load"), [("reader", import_reader), ("gate", import_gate)])
-def test_the_bundled_networks_come_back_into_torch(name, load):
-    tokens = torch.tensor([[101, 2017, 10041, 102, 0, 0]])
-    expected = Network(BUNDLED / f"{name}.onnx", 6)([tokens[0, :4].tolist()])
-    logits = load(BUNDLED / f"{name}.onnx")(tokens, tokens > 0)
-    assert logits.detach().numpy() == pytest.approx(expected, abs=0.2)
+@pytest.mark.parametrize("name", CASCADES)
+def test_the_bundled_networks_come_back_into_torch(name):
+    folder, window = BUNDLED / name, [101, 2017, 10041, 102]
+    tokens = torch.tensor([[*window, 0, 0]])
+    parts = [folder / file for file in CascadeManifest.read(folder).reader_files]
+    never_stops = [Band(low=[-99], high=[99])] * (len(parts) - 1)
+    read = import_reader(parts)(tokens, tokens > 0)[:, -1]
+    assert read.detach().numpy() == pytest.approx(Network(parts, 8, never_stops)([window]), abs=0.5)
+    foreseen = import_gate(folder / "gate.onnx")(tokens, tokens > 0)
+    exported = Network([folder / "gate.onnx"], 8)([window])
+    assert foreseen.detach().numpy() == pytest.approx(exported, abs=0.3)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from unbarb_classifier.language import guess_language, is_clearly_not_english
+from unbarb_classifier.language import language_of
 from unbarb_classifier.models.model import Model
 from unbarb_shared.labels import Scores
 from unbarb_shared.records import Post, ScoredPost
@@ -32,10 +32,5 @@ class Classify:
             thresholds=model.thresholds,
             model=model.version,
             language=language,
-            foreign=model.english_only and language != "en",
+            foreign=not model.judges(language),
         )
-
-
-def language_of(text: str) -> str:
-    """A language code: "en" unless the text is clearly in another language."""
-    return guess_language(text) if is_clearly_not_english(text) else "en"

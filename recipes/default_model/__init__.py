@@ -1,1 +1,1 @@
-"""Builds the default model from a folder of labelled data. Needs the `train` extra."""
+"""Builds the default model's two cascades. It needs the `hf`, `train` and `parquet` extras."""

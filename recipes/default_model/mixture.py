@@ -1,53 +1,79 @@
-"""What one epoch holds: which rows are drawn from each set, and what each weighs."""
+"""The rows that one round trains on, and what each weighs."""
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from recipes.default_model.contrasts import generate
-from recipes.default_model.corpus import IDENTITY, SETS
+from recipes.default_model.english_sets import IDENTITY
+from recipes.default_model.own_data import LABELS, digest
+from recipes.default_model.plans import Plan
+from recipes.default_model.variations import Variations
+from unbarb_classifier.training.cascade.encoding import encode
 from unbarb_classifier.training.cascade.misspell import some_misspelled
-from unbarb_classifier.training.cascade.wordpiece import encode
 from unbarb_classifier.training.fit import Examples
-from unbarb_shared.labels import LABELS
 
-_SHARES = {  # of the hard rows, and of the plainly harmless ones
-    "jigsaw": (1.0, 0.45),
-    "jigsaw_partial": (1.0, 0.1),
-    "davidson": (0.3, 0.6),
-    "hatexplain": (0.6, 0.6),
-    "measuring_hate_speech": (0.6, 0.6),
-    "toxic_spans": (0.5, 0.5),
-    "paradetox": (0.4, 0.4),
-    "plain_tweets": (0.6, 0.15),
-    "plain_reddit": (0.8, 0.3),
-    "contrasts": (0.7, 0.7),
-    "regrouped": (0.6, 0.6),
-}
-_SET_WEIGHTS = {"olid": 2.0, "dynahate": 1.2, "edos": 1.2, "contrasts": 0.7, "regrouped": 0.7}
-_LABEL_WEIGHTS = np.array([1.3, 1.0, 1.0, 1.5, 1.0, 1.5], np.float32)
-_MISSPELLED = 0.12
+OWN_SETS = ("written", "labelled")
+
+_SET_WEIGHTS = {"olid": 1.5, "written": 1.3, "labelled": 1.2, "jigsaw_val": 1.5, "mlma": 0.5}
+_THINNED_WEIGHT = 2.0
+"""Plainly harmless rows are drawn less often, and their weight gives part of that back."""
+_LABEL_WEIGHTS = np.array([1.3, 0.8, 0.8, 1.5, 1.0, 1.5, 1.2, 1.5], np.float32)
+_MISSPELLED = 0.08
 
 
-def draw_epoch(
-    corpus: pd.DataFrame, tokenizer: Tokenizer, seed: int, real_share: float | None = 1.0
-) -> Examples:
-    """A fresh sample, with fresh generated text and fresh misspellings.
-
-    `real_share` thins the public sets further; None takes every row.
-    """
-    rows = pd.concat([corpus, generate(corpus, seed)], ignore_index=True)
-    rows = rows[~rows.held_out]
-    easy = (rows.toxic < 0.01) & ~rows.text.map(lambda text: bool(IDENTITY.search(text)))
-    share = [_SHARES.get(name, (1, 1))[e] for name, e in zip(rows.set, easy, strict=True)]
-    chance = np.where(rows.set.isin(SETS), real_share, 1) * share if real_share else np.ones(1)
-    drawn = np.random.default_rng(seed).random(len(rows)) < chance
-    rows, easy = rows[drawn], easy[drawn]
-    weight = rows.set.map(_SET_WEIGHTS).fillna(1.0)
-    # Harmless rows were thinned, here and in Jigsaw's file; the weight gives part of that back.
-    weight[easy & rows.set.str.match("jigsaw|plain")] = 2.5
-    return Examples(
-        encode(some_misspelled(rows.text, _MISSPELLED, seed), tokenizer),
-        rows[list(LABELS)].to_numpy(np.float32),
-        np.outer(weight, _LABEL_WEIGHTS).astype(np.float32),
+def draw_round(corpus: pd.DataFrame, plan: Plan, number: int) -> pd.DataFrame:
+    """Each round goes on through a set from where the last one stopped, and adds variations."""
+    corpus = corpus[~corpus.held_out & corpus[LABELS].notna().any(axis=1)]
+    names_group = corpus.text.map(lambda text: bool(IDENTITY.search(text)))
+    corpus = corpus.assign(easy=(corpus[LABELS].max(axis=1) < 0.02) & ~names_group)
+    share = np.array(
+        [
+            (plan.english_shares if language == "en" else plan.other_shares).get(name, (0, 0))[easy]
+            for language, name, easy in zip(corpus.language, corpus.set, corpus.easy, strict=True)
+        ]
     )
+    scales = np.array([(r.public, r.own) for r in plan.rounds[: number + 1]])
+    scales = scales[:, corpus.set.isin(OWN_SETS).to_numpy(int)]
+    place = corpus.text.map(lambda text: int(digest(text), 16) / 16**12).to_numpy()
+    before, after = share * scales[:-1].sum(axis=0), share * scales.sum(axis=0)
+    times = (np.floor(after + place) - np.floor(before + place)).astype(int)
+    times = np.where((corpus["round"] == number) & (share > 0.5), times.clip(min=1), times)
+    rows = corpus.iloc[np.repeat(np.arange(len(corpus)), times)]
+    return pd.concat([rows, *_variations(corpus, rows, plan, number)], ignore_index=True)
+
+
+def _variations(
+    corpus: pd.DataFrame, rows: pd.DataFrame, plan: Plan, number: int
+) -> list[pd.DataFrame]:
+    def scaled(count: int) -> int:
+        return round(count * plan.rounds[number].own)
+
+    vary = Variations(corpus, number)
+    clear = rows[(rows.toxic > 0.8) | (rows.toxic < 0.02)]
+    if plan.is_multilingual:
+        return [vary.among_calm_sentences(clear[clear.language != "en"], scaled(3000))]
+    return [
+        vary.rare_word_beside_group(corpus[corpus.set.isin(["written", "dynahate"])], scaled(1500)),
+        vary.unfamiliar_names(corpus[corpus.set == "plain_reddit"], scaled(1000)),
+        vary.in_addresses(clear, scaled(1000)),
+        vary.addressed(clear, scaled(800)),
+        vary.among_calm_sentences(clear, scaled(2500)),
+        vary.foreign_and_harmless(corpus, scaled(1200) if number else 0),
+    ]
+
+
+def as_examples(rows: pd.DataFrame, tokenizer: Tokenizer, plan: Plan, seed: int) -> Examples:
+    """The rows as tokens, some of them misspelled."""
+    return Examples(
+        encode(some_misspelled(rows.text, _MISSPELLED, seed), tokenizer, plan.normalizer),
+        rows[LABELS].to_numpy(np.float32),
+        row_weights(rows),
+    )
+
+
+def row_weights(rows: pd.DataFrame) -> NDArray[np.float32]:
+    """What each label of each drawn row weighs."""
+    weight = rows.set.map(_SET_WEIGHTS).fillna(1.0)
+    weight[rows.easy & rows.set.str.match("jigsaw$|jigsaw_partial|plain")] = _THINNED_WEIGHT
+    return np.outer(weight, _LABEL_WEIGHTS).astype(np.float32)

@@ -1,60 +1,74 @@
-"""Fine-tune the reader: two runs from the same start, and then their average.
+"""Fine-tune a reader round by round, with a checkpoint after each."""
 
-Averaging their weights gains much of what an ensemble would, at the cost of one model.
-"""
-
+import logging
 from pathlib import Path
 
 import pandas as pd
-import torch
 from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer
-from torch import Tensor
-from transformers import AutoModel, AutoTokenizer
 
-from recipes.default_model.mixture import draw_epoch
+from recipes.default_model.corpus import load_corpus
+from recipes.default_model.mixture import as_examples, draw_round
+from recipes.default_model.own_data import LABELS
+from recipes.default_model.plans import PLANS
+from recipes.default_model.teacher import with_teacher
+from recipes.default_model.vocabularies import EXITS
+from unbarb_classifier.models.probability import sigmoid
+from unbarb_classifier.training.cascade.encoding import WINDOW, encode
 from unbarb_classifier.training.cascade.network import Reader
-from unbarb_classifier.training.cascade.wordpiece import WINDOW, name_emoji
-from unbarb_classifier.training.fit import fit
-from unbarb_shared.labels import LABELS
+from unbarb_classifier.training.fit import fit, predict
 
-ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+logger = logging.getLogger(__name__)
 
-_BATCH_TOKENS = 2304
-_RUNS = (range(0, 3), range(10, 12))
-"""The seed of each epoch of each run."""
+BATCH_TOKENS = 1536
+_LONGEST_PARALLEL = 70
 
 
-def encoder_vocabulary() -> dict[str, int]:
-    """The pretrained encoder's tokens."""
-    return dict(AutoTokenizer.from_pretrained(ENCODER).get_vocab())
+def train_reader(name: str, data: Path, work: Path, last_round: int) -> None:
+    """Train each round up to `last_round` that `work` does not hold yet."""
+    plan = PLANS[name]
+    for number, step in enumerate(plan.rounds[: last_round + 1]):
+        if (checkpoint := _checkpoint(work, name, number)).exists():
+            continue
+        corpus = with_teacher(load_corpus(data, number), name, work)
+        if number:
+            tokenizer, reader = load_reader(name, work, number - 1)
+        else:
+            tokenizer, reader = plan.start(plan.encoder, plan.rows_of(corpus))
+            tokenizer.save(str(work / f"{name}-tokenizer.json"), pretty=False)
+        if plan.is_multilingual and number:
+            corpus = with_english_judgement(corpus, work)
+        # The multilingual table stays as pretrained, so that the languages stay aligned.
+        reader.words.weight.requires_grad = not plan.is_multilingual
+        examples = as_examples(draw_round(corpus, plan, number), tokenizer, plan, seed=number)
+        sizes = len(examples.tokens), sum(map(len, examples.tokens))
+        logger.info("%s, round %d: %d rows, %d tokens", name, number, *sizes)
+        fit(reader, [examples], rate=step.rate, word_rate=2e-4, batch_tokens=BATCH_TOKENS)
+        save_file(reader.cpu().state_dict(), checkpoint)
 
 
-def train_reader(corpus: pd.DataFrame, tokenizer: Tokenizer, work: Path) -> Reader:
-    """Train each run that `work` does not hold yet, and return their polished average."""
-    paths = [work / f"reader-{number}.safetensors" for number in range(len(_RUNS))]
-    for seeds, path in zip(_RUNS, paths, strict=True):
-        if not path.exists():
-            reader = _pretrained(tokenizer)
-            epochs = [draw_epoch(corpus, tokenizer, seed) for seed in seeds]
-            fit(reader, epochs, rate=1.3e-4, word_rate=2e-4, batch_tokens=_BATCH_TOKENS)
-            save_file(reader.state_dict(), path)
-    averaged = _average([load_file(path) for path in paths])
-    reader = _pretrained(tokenizer)
-    reader.load_state_dict(averaged)
-    # Averaging blurs the fine contrasts. A short pass sharpens them, and half of it is enough.
-    polish = draw_epoch(corpus, tokenizer, seed=20, real_share=0.22)
-    fit(reader, [polish], rate=3e-5, word_rate=1e-4, batch_tokens=_BATCH_TOKENS)
-    reader.load_state_dict(_average([averaged, reader.cpu().state_dict()]))
-    return reader
+def load_reader(name: str, work: Path, number: int) -> tuple[Tokenizer, Reader]:
+    """A reader as that round left it."""
+    state = load_file(_checkpoint(work, name, number))
+    reader = Reader(*state["words.weight"].shape, EXITS, WINDOW, len(LABELS))  # type: ignore[call-arg]
+    reader.load_state_dict(state)
+    return Tokenizer.from_file(str(work / f"{name}-tokenizer.json")), reader.eval()
 
 
-def _average(models: list[dict[str, Tensor]]) -> dict[str, Tensor]:
-    return {name: torch.stack([model[name] for model in models]).mean(0) for name in models[0]}
+def with_english_judgement(corpus: pd.DataFrame, work: Path) -> pd.DataFrame:
+    """Give each parallel sentence the English reader's scores for its translation."""
+    parallel = (corpus.set == "parallel") & (corpus.text.str.len() < _LONGEST_PARALLEL)
+    if not (saved := work / "parallel.parquet").exists():
+        sentences = corpus.english[parallel].unique().tolist()
+        tokenizer, reader = load_reader("english", work, 0)
+        logits = predict(reader, encode(sentences, tokenizer, "english"), BATCH_TOKENS)[:, -1]
+        pd.DataFrame(sigmoid(logits), sentences, LABELS).to_parquet(saved)
+    corpus = corpus.copy()
+    corpus.loc[parallel, LABELS] = (
+        pd.read_parquet(saved).loc[corpus.english[parallel]].to_numpy(float)
+    )
+    return corpus
 
 
-def _pretrained(tokenizer: Tokenizer) -> Reader:
-    torch.manual_seed(0)  # the runs must share their head's start too, or averaging fails
-    reader = Reader.from_bert(AutoModel.from_pretrained(ENCODER), WINDOW, len(LABELS))
-    name_emoji(tokenizer, encoder_vocabulary(), reader.words.weight)
-    return reader
+def _checkpoint(work: Path, name: str, number: int) -> Path:
+    return work / f"{name}-{number}.safetensors"

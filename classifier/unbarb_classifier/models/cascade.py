@@ -1,67 +1,41 @@
-"""The default model: a cheap gate reads everything, and a small transformer reads what it doubts.
-
-An n-gram model is blended in. Both networks are int8 with fixed scales, and nothing is padded,
-so a text's scores are the same to the last bit in any batch.
-"""
+"""A cascade: a cheap gate reads everything, and a transformer reads on only while it is unsure."""
 
 import math
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, islice, pairwise
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
+from unbarb_classifier.models.cascade_manifest import CascadeManifest
 from unbarb_classifier.models.cores import usable_cores
-from unbarb_classifier.models.folder import Manifest, SavedModel
-from unbarb_classifier.models.ngrams import NgramModel
+from unbarb_classifier.models.folder import SavedModel
+from unbarb_classifier.models.networks import Logits, Network
 from unbarb_classifier.models.probability import sigmoid
-from unbarb_classifier.models.windows import equal_length_batches, split_passages, split_windows
+from unbarb_classifier.models.windows import split_windows
 from unbarb_shared.errors import ModelError
-from unbarb_shared.text import normalize
+from unbarb_shared.text import normalize, sentences, tidy
 
-BUNDLED = Path(__file__).parent / "bundled" / "english"
+NORMALIZERS = {"english": normalize, "any": tidy}
 
-Logits = NDArray[np.float32]
+_CHARACTERS_A_THREAD = (1_000, 60_000)
+"""The least and the most text that one thread takes at a time."""
 
-# Lengths are in tokens and the rest in logits, chosen on held-out rows.
-_OVERLAP = 16
-_WINDOW_DISCOUNT, _MOST_DISCOUNTED = 0.6, 3
-"""The worst of several windows is high by chance, so it loses this for each factor of e."""
-_SHORT_TEXT = 56
-"""A longer text is also read passage by passage, or polite words would drown out one insult."""
-_PASSAGE = 16
-_PLAINLY_TOXIC, _SHORTFALL_COST, _PASSAGE_DISCOUNT = 2.5, 6.0, 1.7
-"""Out of context, many harmless passages look a little toxic. So one counts only if it is plainly
-so, falls away steeply below that, and gives no more than it takes to flag the text."""
-_PASSAGE_BAR = 2.5
-"""Since only plainly toxic passages count, the gate can settle more of them."""
-_LONG_WINDOW_DOUBT = 1.5
-"""The gate saw fewer long windows in training, so it hands more of those over."""
-_BATCH_TOKENS = 512
-_SHARE_CHARACTERS = (1_000, 60_000)
-"""The least and most text that one thread takes at a time."""
-
-onnxruntime.disable_telemetry_events()
+Sentences = list[list[int]]
 
 
-class CascadeManifest(Manifest):
-    """Each list has one number for each label."""
+class Piece(NamedTuple):
+    """A stretch of one text that is read on its own."""
 
-    window: int
-    gate_opens: list[float]
-    """From this logit of the gate's, on any label, the reader is asked."""
-    gate_ramp: float
-    """Over this many logits more, its say grows from none to full, so scores never jump."""
-    ngram_share: list[float]
-    """Empty for a model with no n-gram part."""
-    scale: list[float]
-    bias: list[float]
+    text_number: int
+    tokens: list[int]
+    discount: float = 0.0
+    is_passage: bool = False
 
 
 def end_tokens(tokenizer: Tokenizer) -> tuple[int, int]:
@@ -72,50 +46,66 @@ def end_tokens(tokenizer: Tokenizer) -> tuple[int, int]:
     return first, last
 
 
-class Network:
-    """An ONNX graph from token ids to logits."""
-
-    def __init__(self, path: Path, outputs: int) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # whole batches in parallel beat one batch split up
-        options.enable_mem_pattern = False
-        self._session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
-        self._outputs = outputs
-
-    def __call__(self, windows: Sequence[Sequence[int]]) -> Logits:
-        logits = np.empty((len(windows), self._outputs), np.float32)
-        for rows in equal_length_batches(windows, _BATCH_TOKENS):
-            tokens = np.array([windows[row] for row in rows], np.int32)
-            logits[rows] = self._session.run(None, {"tokens": tokens})[0]
-        return logits
-
-
 class Cascade(SavedModel):
-    """See the module. `gate=False` has the reader read every text."""
+    """`gate=False` has the whole reader read every text, and `reader=False` leaves it out."""
 
     def __init__(
-        self, folder: str | Path = BUNDLED, *, gate: bool = True, threads: int | None = None
+        self,
+        folder: str | Path,
+        *,
+        gate: bool = True,
+        reader: bool = True,
+        threads: int | None = None,
     ) -> None:
         self._folder = Path(folder)
-        self._manifest = manifest = CascadeManifest.read(folder)
-        super().__init__(self._manifest)
-        self.version += "" if gate else "+nogate"
-        self._gated = gate
+        self.manifest = manifest = CascadeManifest.read(folder)
+        super().__init__(manifest)
+        self.version += ("" if gate else "+nogate") + ("" if reader else "+noreader")
+        self._uses_gate, self._uses_reader = gate, reader
+        self._normalize = NORMALIZERS[manifest.normalizer]
         self._tokenizer = Tokenizer.from_file(str(self._folder / "tokenizer.json"))
         self._first, self._last = end_tokens(self._tokenizer)
-        self._sentence_ends = set(self._tokenizer.encode(". ! ?").ids)
-        self._gate = Network(self._folder / "gate.onnx", len(self.labels))
-        self._reader = Network(self._folder / "reader.onnx", len(self.labels))
-        self._ngrams = NgramModel(self._folder / "ngrams.npz") if manifest.ngram_share else None
+        self._gate = Network([self._folder / "gate.onnx"], len(self.labels))
         self._threads = threads or usable_cores()
 
     def score(self, texts: Sequence[str]) -> list[dict[str, float]]:
         """See `Classifier`."""
+        return self._named(self.probabilities(texts).tolist())
+
+    def probabilities(self, texts: Sequence[str]) -> NDArray[np.float64]:
+        """A row for each text, and a column for each label."""
         shares = self._share_out(texts)
-        scored = (
-            self._pool.map(self._score, shares) if len(shares) > 1 else map(self._score, shares)
-        )
-        return self._named(row for share in scored for row in share)
+        logits = self._pool.map(self.logits, shares) if shares[1:] else map(self.logits, shares)
+        joined = np.concatenate([np.empty((0, len(self.labels))), *logits])
+        return sigmoid(joined * self.manifest.scale + self.manifest.bias)
+
+    def logits(self, texts: Sequence[str]) -> Logits:
+        """Each text's logits before calibration: for each label, those of its worst piece."""
+        rules = self.manifest.long_texts
+        tokenized = self._tokenize(texts)
+        cores = self._without_calm_ends(tokenized)
+        pieces = [
+            piece
+            for number, text in enumerate(tokenized)
+            for piece in self._pieces(number, text, cores.get(number))
+        ]
+        numbers, windows, discounts, flags = zip(*pieces, strict=True)
+        is_passage = np.array(flags)
+        logits = self._read(self._enclosed(windows), is_passage)
+        shortfall = (rules.plainly_toxic - logits[is_passage]).clip(min=0)
+        logits[is_passage] = rules.plainly_toxic - rules.shortfall_cost * shortfall
+        logits -= np.array(discounts)[:, None]
+        starts = np.flatnonzero(np.diff(numbers, prepend=-1))
+        return np.asarray(np.maximum.reduceat(logits, starts))
+
+    @cached_property
+    def _reader(self) -> Network:
+        exits = self.manifest.early_exits
+        if not self._uses_gate:
+            always = {"low": [-math.inf], "high": [math.inf]}
+            exits = [band.model_copy(update=always) for band in exits]
+        parts = [self._folder / name for name in self.manifest.reader_files]
+        return Network(parts, len(self.labels), exits)
 
     @cached_property
     def _pool(self) -> ThreadPoolExecutor:
@@ -126,53 +116,73 @@ class Cascade(SavedModel):
         ends = list(accumulate(len(text) + 1 for text in texts))
         if not ends:
             return []
-        least, most = _SHARE_CHARACTERS
+        least, most = _CHARACTERS_A_THREAD
         count = min(ends[-1] // least + 1, self._threads * (ends[-1] // most // self._threads + 1))
         cuts = np.searchsorted(ends, np.linspace(0, ends[-1], count + 1), side="right")
         return [texts[start:end] for start, end in pairwise(cuts) if start < end]
 
-    def _score(self, texts: Sequence[str]) -> list[list[float]]:
-        logits = self.logits(texts) * self._manifest.scale + self._manifest.bias
-        probabilities: list[list[float]] = sigmoid(logits).tolist()
-        return probabilities
+    def _tokenize(self, texts: Sequence[str]) -> list[Sentences]:
+        split = [[text[start:end] for start, end in sentences(text)] for text in texts]
+        normalized = list(map(self._normalize, chain.from_iterable(split)))
+        encodings = iter(self._tokenizer.encode_batch_fast(normalized))
+        return [[encoding.ids for encoding in islice(encodings, len(text))] for text in split]
 
-    def logits(self, texts: Sequence[str]) -> NDArray[np.float64]:
-        """Each text's logits before calibration: those of its worst window or passage."""
-        encodings = self._tokenizer.encode_batch_fast([normalize(text) for text in texts])
-        pieces = [
-            (owner, [self._first, *tokens, self._last], discount, is_passage)
-            for owner, encoding in enumerate(encodings)
-            for tokens, discount, is_passage in self._pieces(encoding.ids)
-        ]
-        owners, windows, discounts, flags = zip(*pieces, strict=True)
-        is_passage = np.array(flags)
-        logits = self._read(windows, is_passage)
-        shortfall = (_PLAINLY_TOXIC - logits[is_passage]).clip(min=0)
-        logits[is_passage] = _PLAINLY_TOXIC - _SHORTFALL_COST * shortfall
-        logits -= np.array(discounts)[:, None]
-        starts = np.flatnonzero(np.diff(owners, prepend=-1))
-        return np.asarray(np.maximum.reduceat(logits, starts))
+    def _enclosed(self, windows: Sequence[list[int]]) -> list[list[int]]:
+        first, last = self._first, self._last
+        return [[first, *tokens, last] for tokens in windows]
 
-    def _pieces(self, tokens: list[int]) -> list[tuple[list[int], float, bool]]:
-        """What to read of a text, its discount, and whether it is a passage."""
-        if len(tokens) <= _SHORT_TEXT:
-            return [(tokens, 0.0, False)]
-        windows = split_windows(tokens, self._manifest.window - 2, _OVERLAP)
-        discount = _WINDOW_DISCOUNT * math.log(min(len(windows), _MOST_DISCOUNTED))
-        passages = split_passages(tokens, self._sentence_ends, _PASSAGE, _PASSAGE // 3)
-        passages.append(tokens[-_PASSAGE // 3 :])  # a parting shot, with no full stop before it
-        whole = [(window, discount, False) for window in windows]
-        return whole + [(passage, _PASSAGE_DISCOUNT, True) for passage in passages]
+    def _without_calm_ends(self, texts: list[Sentences]) -> dict[int, Sentences]:
+        """By its number, what is left of each text that has calm ends and more between them."""
+        if self.manifest.calm_below is None or not self._uses_reader:
+            return {}
+        several = {number: text for number, text in enumerate(texts) if len(text) > 1}
+        size = self.manifest.window - 2
+        each = [sentence[:size] for text in several.values() for sentence in text]
+        heated = self._gate(self._enclosed(each)).max(axis=1) >= self.manifest.calm_below
+        verdicts = iter(heated.tolist())
+        cores = {}
+        for number, text in several.items():
+            kept = [i for i, is_heated in enumerate(islice(verdicts, len(text))) if is_heated]
+            if kept and kept[-1] - kept[0] + 1 < len(text):
+                cores[number] = text[kept[0] : kept[-1] + 1]
+        return cores
 
-    def _read(self, windows: Sequence[list[int]], is_passage: NDArray[np.bool_]) -> Any:
-        manifest = self._manifest
-        logits = self._gate(windows).astype(np.float64)
-        doubt = (logits - manifest.gate_opens).max(axis=1) - _PASSAGE_BAR * is_passage
-        doubt += _LONG_WINDOW_DOUBT * np.array([len(w) > _SHORT_TEXT for w in windows])
-        say = (doubt / manifest.gate_ramp).clip(0, 1) if self._gated else np.ones(len(windows))
-        asked = np.flatnonzero(say)
-        read = self._reader([windows[row] for row in asked.tolist()])
-        logits[asked] += say[asked, None] * (read - logits[asked])
-        if self._ngrams:
-            logits += (self._ngrams(windows) - logits) * manifest.ngram_share
+    def _pieces(self, number: int, text: Sentences, core: Sentences | None) -> list[Piece]:
+        rules = self.manifest.long_texts
+        tokens = text[0] if len(text) == 1 else list(chain.from_iterable(text))
+        pieces = self._windows(number, tokens)
+        if core:
+            pieces += self._windows(number, list(chain.from_iterable(core)))
+        if len(tokens) > rules.longer_than:
+            overlap = rules.passage // 3
+            passages = [p for part in text for p in split_windows(part, rules.passage, overlap)]
+            passages.append(tokens[-overlap - 1 :])  # a parting shot with no full stop before it
+            pieces += [Piece(number, p, rules.passage_discount, is_passage=True) for p in passages]
+        return pieces
+
+    def _windows(self, number: int, tokens: list[int]) -> list[Piece]:
+        rules, size = self.manifest.long_texts, self.manifest.window - 2
+        if len(tokens) <= size:
+            return [Piece(number, tokens)]
+        windows = split_windows(tokens, size, rules.overlap)
+        counted = min(len(windows), rules.most_windows_discounted)
+        return [Piece(number, w, rules.window_discount * math.log(counted)) for w in windows]
+
+    def _read(self, windows: Sequence[list[int]], is_passage: NDArray[np.bool_]) -> Logits:
+        logits = self._gate(windows)
+        share = self._readers_share(logits, windows, is_passage)
+        if self._uses_reader and len(asked := np.flatnonzero(share)):
+            read = self._reader([windows[row] for row in asked.tolist()])
+            logits[asked] += share[asked, None] * (read - logits[asked])
         return logits
+
+    def _readers_share(
+        self, gate_logits: Logits, windows: Sequence[list[int]], is_passage: NDArray[np.bool_]
+    ) -> NDArray[np.float64]:
+        if not self._uses_gate:
+            return np.ones(len(windows))
+        manifest, rules = self.manifest, self.manifest.long_texts
+        is_long = np.array([len(window) > rules.longer_than for window in windows])
+        margin = (gate_logits - manifest.gate_opens).max(axis=1)
+        margin += rules.long_window_gate_margin * is_long - rules.passage_gate_margin * is_passage
+        return np.asarray((margin / manifest.gate_ramp).clip(0, 1))

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from unbarb_shared.errors import ModelError, describe
 
 MANIFEST = "model.json"
 
 RUNTIMES = {
+    "by_language": "unbarb_classifier.models.by_language:ByLanguage",
     "cascade": "unbarb_classifier.models.cascade:Cascade",
     "linear": "unbarb_classifier.models.classical:Linear",
     "trees": "unbarb_classifier.models.classical:Trees",
@@ -25,13 +26,15 @@ class Manifest(BaseModel):
 
     model_config = ConfigDict(extra="allow", defer_build=True)
 
-    format: Literal[1] = 1
-    runtime: Literal["cascade", "linear", "trees", "recurrent", "transformer", "ensemble"]
+    format: Literal[1, 2] = 1
+    runtime: Annotated[str, Field(pattern=f"^({'|'.join(RUNTIMES)})$")]
     name: str
     version: str
     labels: list[str]
     thresholds: dict[str, float]
     english_only: bool = True
+    languages: list[str] | None = None
+    """Those that it judges, if it is not for English only. None stands for any."""
 
     @classmethod
     def read(cls, folder: str | Path) -> Self:
@@ -61,6 +64,7 @@ class SavedModel:
         self.labels = manifest.labels
         self.thresholds = manifest.thresholds
         self.english_only = manifest.english_only
+        self.languages = manifest.languages
 
     def _named(self, rows: Iterable[Any]) -> list[dict[str, float]]:
         return [dict(zip(self.labels, row, strict=True)) for row in rows]

@@ -10,7 +10,7 @@ class ModelOptions(Options):
 
     panel = "Model"
 
-    model: str = option("default", "NAME", "default, hf:NAME, a folder, or module:Class.")
+    model: str = option("default", "NAME", "default, quick, hf:NAME, a folder, or module:Class.")
     model_options: Pairs = option({}, "KEY=VALUE", "Such as gate=false.", "--model-option")
 
 

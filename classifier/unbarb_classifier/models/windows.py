@@ -1,8 +1,7 @@
 """Cut long token sequences into windows, and batch windows by length."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence, Set
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 
@@ -14,13 +13,6 @@ def split_windows(tokens: list[int], size: int, overlap: int) -> list[list[int]]
     length = -(-(len(tokens) - overlap) // count) + overlap
     starts = [i * (len(tokens) - length) // (count - 1) for i in range(count)]
     return [tokens[start : start + length] for start in starts]
-
-
-def split_passages(tokens: list[int], ends: Set[int], size: int, overlap: int) -> list[list[int]]:
-    """The sentences that `ends` close, with any long one cut into windows."""
-    cuts = sorted({0, *(i for i, token in enumerate(tokens, 1) if token in ends), len(tokens)})
-    sentences = (tokens[start:end] for start, end in pairwise(cuts))
-    return [window for sentence in sentences for window in split_windows(sentence, size, overlap)]
 
 
 def equal_length_batches(windows: Sequence[Sequence[int]], tokens: int) -> Iterator[list[int]]:

@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 from statistics import fmean
 
+from unbarb_classifier.language import LANGUAGES
 from unbarb_classifier.models.ensemble import BY_NAME
 from unbarb_classifier.models.model import load_model
 from unbarb_classifier.training.job import Fields, Job
@@ -27,11 +28,13 @@ def ensemble(job: Job) -> Fields:
     labels = list(dict.fromkeys(label for model in models for label in model.labels))
     # For the labels that the data lacks; the others get thresholds chosen on it.
     usual = {n: fmean(m.thresholds[n] for m in models if n in m.labels) for n in labels}
+    shared = [code for code in LANGUAGES if all(model.judges(code) for model in models)]
     return {
         "runtime": "ensemble",
         "combine": job.settings.combine,
         "members": members,
         "labels": labels,
         "thresholds": usual if job.settings.combine == "mean" else {},
-        "english_only": all(model.english_only for model in models),
+        "english_only": any(model.english_only for model in models),
+        "languages": shared if any(getattr(m.plugin, "languages", None) for m in models) else None,
     }

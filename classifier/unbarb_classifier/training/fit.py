@@ -1,11 +1,13 @@
 """The one loop that trains every torch network, on a GPU when there is one.
 
-A network takes padded token ids and a mask that is true on real tokens, and gives logits.
+A network takes padded token ids and a mask that is true on real tokens, and gives logits. One
+that can stop early gives rows by exits by labels, and its earlier exits learn from its last.
 """
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 
 import numpy as np
@@ -23,6 +25,7 @@ Tokens = Sequence[Sequence[int]]
 _WARM_UP = 0.05
 _HEAD_RATE = 1e-3
 """At an encoder's own rate, a new head never learns the rare labels."""
+_EARLY_EXIT_WEIGHT = 0.3
 _SHORTEST_COUNTED = 20
 """Shorter rows count as this long, or one batch of them would outweigh ten others."""
 
@@ -73,7 +76,10 @@ def fit(
     seed: int = 0,
     device: str | None = None,
 ) -> None:
-    """Train in place, with a rate that rises and then falls to nothing."""
+    """Train in place, with a rate that rises and then falls to nothing.
+
+    The last layer, and any module that has `is_new`, learn at a higher rate.
+    """
     place = best_device(device)
     network.to(place).train()
     rng = np.random.default_rng(seed)
@@ -91,15 +97,23 @@ def fit(
     for batches, targets, weights, (rows, width) in tracked(steps, "training"):
         with half_precision(place), _quick_attention(place):
             logits = network(*batches.take(rows, width))
-        loss = functional.binary_cross_entropy_with_logits(
-            logits.float(), targets[rows], weights[rows], reduction="sum"
-        )
-        torch.autograd.backward(loss / rows_a_step)
+        torch.autograd.backward(_loss(logits.float(), targets[rows], weights[rows]) / rows_a_step)
         nn.utils.clip_grad_norm_(network.parameters(), 2.0)
         optimizer.step()
         optimizer.zero_grad()
         schedule.step()
     network.eval()
+
+
+def _loss(logits: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
+    entropy = partial(functional.binary_cross_entropy_with_logits, reduction="sum")
+    if logits.ndim == 2:
+        return entropy(logits, targets, weights)
+    early, last = logits[:, :-1], logits[:, -1]
+    taught = last.detach().sigmoid()
+    taught = torch.where(weights > 0, (taught + targets) / 2, taught)[:, None].expand_as(early)
+    row_weights = weights.amax(1)[:, None, None] * _EARLY_EXIT_WEIGHT
+    return entropy(last, targets, weights) + entropy(early, taught, row_weights)
 
 
 def _load(examples: Examples, device: torch.device) -> tuple[Batches, Tensor, Tensor]:
@@ -149,7 +163,8 @@ def _quick_attention(device: torch.device) -> AbstractContextManager[object]:
 
 def _optimizer(network: nn.Module, rate: float, word_rate: float) -> torch.optim.Optimizer:
     tables = {module.weight for module in network.modules() if isinstance(module, nn.Embedding)}
-    head = set(head_of(network).parameters())
+    new = [module for module in network.modules() if getattr(module, "is_new", False)]
+    head = {parameter for part in (head_of(network), *new) for parameter in part.parameters()}
     rates: dict[Tensor, float] = dict.fromkeys(network.parameters(), rate)
     rates |= dict.fromkeys(tables, word_rate) | dict.fromkeys(head, max(rate, _HEAD_RATE))
     groups = [

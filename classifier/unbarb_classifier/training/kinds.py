@@ -12,7 +12,7 @@ from typing import NamedTuple
 from unbarb_classifier.dataset import Dataset
 from unbarb_classifier.evaluation.scored import Scored
 from unbarb_classifier.evaluation.thresholds import Unreachable, choose_threshold
-from unbarb_classifier.language import is_clearly_not_english
+from unbarb_classifier.language import ENGLISH, UNKNOWN, language_of
 from unbarb_classifier.models.folder import MANIFEST, Manifest
 from unbarb_classifier.models.model import load_model
 from unbarb_classifier.training.job import Fields, Job
@@ -115,7 +115,8 @@ def _check_examples(data: Dataset) -> None:
 
 def _is_english(data: Dataset) -> bool:
     sample = data.texts[:: len(data) // 2000 + 1]
-    return sum(map(is_clearly_not_english, sample)) < _SHARE_THAT_IS_NOT_ENGLISH * len(sample)
+    foreign = sum(language_of(text) not in (ENGLISH, UNKNOWN) for text in sample)
+    return foreign < _SHARE_THAT_IS_NOT_ENGLISH * len(sample)
 
 
 def _best_thresholds(scored: Scored) -> dict[str, float]:

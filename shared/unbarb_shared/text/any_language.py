@@ -11,7 +11,8 @@ from unbarb_shared.text.characters import fold, undo_look_alikes
 from unbarb_shared.text.names import words_in_address
 from unbarb_shared.text.tokens import ADDRESS
 
-_INVISIBLE = regex.compile(r"[\p{Cf}\p{Cc}\p{Cs}\ufe0f\u0334-\u0338\u3164\u2800🏻-🏿]")
+# With two Arabic honorifics, each of which would unfold into a whole phrase.
+_INVISIBLE = regex.compile(r"[\p{Cf}\p{Cc}\p{Cs}\ufe0f\u0334-\u0338\u3164\u2800\ufdfa\ufdfb🏻-🏿]")
 _BOXED_LETTERS = re.compile("[⒜-⒵🄐-🆉ᴀ-ᴢʀʏʙɢʜɪʟɴꜰꜱ]+")
 _TAG = re.compile(r"</?(?:[bius]|em|strong|span)>")
 _EMPHASIS = re.compile(r"(\*\*|~~|\|\||[*`])(\w{1,40})\1")

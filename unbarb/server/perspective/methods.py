@@ -24,8 +24,8 @@ from unbarb.server.perspective.messages import (
     read_request,
 )
 from unbarb.server.perspective.names import label_for, language_for
+from unbarb_classifier.language import language_of
 from unbarb_classifier.models.model import Model
-from unbarb_classifier.stage import language_of
 from unbarb_shared.labels import Scores
 from unbarb_shared.text import sentences
 

@@ -16,48 +16,52 @@ from onnx import helper, numpy_helper
 from torch import Tensor, nn
 
 from unbarb_classifier.models.windows import equal_length_batches
-from unbarb_classifier.training.cascade.network import Gate, Layer, Reader
+from unbarb_classifier.training.cascade.network import Gate, Layer, Reader, Verdict
 
 _CONTRIB = "com.microsoft"
 _WEIGHT_LIMIT = 64
+_TOKENS = helper.make_tensor_value_info("tokens", onnx.TensorProto.INT32, ["rows", "length"])
+_STATES = helper.make_tensor_value_info("states", onnx.TensorProto.FLOAT, ["rows", "length", None])
 
 Ranges = dict[nn.Module, tuple[float, float]]
 
 
-def export_reader(reader: Reader, sample: Sequence[Sequence[int]], path: Path) -> None:
-    """Write `reader`, with scales that fit the token sequences in `sample`."""
-    graph = _Graph(reader, sample)
-    places = graph.slice(graph.constant(reader.places), 0, graph.length(), axis=0)
-    x = graph.add_and_norm(graph.embed(reader.words), places, reader.norm)
-    for layer in reader.layers:
-        assert isinstance(layer, Layer)
-        attended = graph.attend(x, layer)
-        if layer is reader.layers[-1]:
-            x, attended = graph.slice(x, 0, 1, axis=1), graph.slice(attended, 0, 1, axis=1)
-        x = graph.add_and_norm(graph.linear(attended, layer.mix), x, layer.mix_norm)
-        widened = graph.node("Gelu", graph.linear(x, layer.up), domain=_CONTRIB)
-        x = graph.add_and_norm(graph.linear(widened, layer.down), x, layer.down_norm)
-    graph.save(graph.head(x, reader.head), path)
+def export_reader(reader: Reader, sample: Sequence[Sequence[int]], paths: Sequence[Path]) -> None:
+    """Write each part of `reader`, with scales that fit the token sequences in `sample`."""
+    ranges = _input_ranges(reader.cpu(), sample)
+    for (layers, verdict), path in zip(reader.parts(), paths, strict=True):
+        graph, x = _Graph(reader, ranges), "states"
+        if path == paths[0]:
+            places = graph.slice(graph.constant(reader.places), 0, graph.length(), axis=0)
+            x = graph.add_and_norm(graph.embed(reader.words), places, reader.norm)
+        for layer in layers:
+            attended = graph.linear(graph.attend(x, layer), layer.mix)
+            x = graph.add_and_norm(attended, x, layer.mix_norm)
+            widened = graph.node("Gelu", graph.linear(x, layer.up), domain=_CONTRIB)
+            x = graph.add_and_norm(graph.linear(widened, layer.down), x, layer.down_norm)
+        outputs = [graph.verdict(x, verdict)] + ([] if path == paths[-1] else [x])
+        graph.save(_TOKENS if path == paths[0] else _STATES, outputs, path)
 
 
 def export_gate(gate: Gate, sample: Sequence[Sequence[int]], path: Path) -> None:
     """Write `gate`, with scales that fit the token sequences in `sample`."""
-    graph = _Graph(gate, sample)
+    graph = _Graph(gate, _input_ranges(gate.cpu(), sample))
     padding = graph.constant(np.array([0, 0, 0, 0, gate.SPAN - 1, 0]))
     x = graph.node("Pad", graph.embed(gate.words), padding)
     shifted = [graph.slice(x, i, i + 1 - gate.SPAN or 2**31, axis=1) for i in range(gate.SPAN)]
     x = graph.node("Relu", graph.linear(graph.node("Concat", *shifted, axis=2), gate.convolve))
-    pooled = [graph.node(pool, x, axes=[1]) for pool in ("ReduceMax", "ReduceMean")]
-    x = graph.node("Relu", graph.linear(graph.node("Concat", *pooled, axis=2), gate.hidden))
-    graph.save(graph.head(x, gate.head), path)
+    graph.save(_TOKENS, [graph.verdict(x, gate.verdict)], path)
 
 
-def import_reader(path: Path) -> Reader:
+def import_reader(paths: Sequence[Path]) -> Reader:
     """The reader as exported, rounding included."""
-    state = _read_weights(path)
+    state: dict[str, Tensor] = {}
+    exits = []
+    for path in paths:
+        state |= _read_weights(path)
+        exits.append(sum(name.endswith("qkv.bias") for name in state))
     tokens, width = state["words.weight"].shape
-    layers = sum(name.endswith("qkv.bias") for name in state)
-    reader = Reader(tokens, width, layers, len(state["places"]), len(state["head.bias"]))
+    reader = Reader(tokens, width, exits, len(state["places"]), len(state["verdicts.0.head.bias"]))
     reader.load_state_dict(state)
     return reader
 
@@ -65,7 +69,8 @@ def import_reader(path: Path) -> Reader:
 def import_gate(path: Path) -> Gate:
     """The gate as exported, rounding included."""
     state = _read_weights(path)
-    gate = Gate(len(state["words.weight"]), len(state["head.bias"]))
+    tokens, width = state["words.weight"].shape
+    gate = Gate(tokens, len(state["verdict.head.bias"]), width)
     gate.load_state_dict(state)
     return gate
 
@@ -103,8 +108,8 @@ def _input_ranges(network: Reader | Gate, sample: Sequence[Sequence[int]]) -> Ra
 class _Graph:
     """Collects nodes; each method returns the name of its output."""
 
-    def __init__(self, network: Reader | Gate, sample: Sequence[Sequence[int]]) -> None:
-        self._ranges = _input_ranges(network.cpu(), sample)
+    def __init__(self, network: Reader | Gate, ranges: Ranges) -> None:
+        self._ranges = ranges
         self._names = {id(parameter): name for name, parameter in network.named_parameters()}
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[onnx.TensorProto] = []
@@ -153,16 +158,20 @@ class _Graph:
         inputs = (x, weight, bias, scale, weight_scales, "", zero)
         return self.node("QAttention", *inputs, domain=_CONTRIB, num_heads=layer.heads)
 
-    def head(self, x: str, layer: nn.Linear) -> str:
-        """In floats, but not by MatMul, whose rounding depends on the number of rows."""
-        products = self.node("Mul", x, self.constant(layer.weight))
+    def verdict(self, x: str, verdict: Verdict) -> str:
+        pooled = [self.node(pool, x, axes=[1]) for pool in ("ReduceMax", "ReduceMean")]
+        x = self.linear(self.node("Concat", *pooled, axis=2), verdict.hidden)
+        # The head is in floats, but not by MatMul, whose rounding depends on the number of rows.
+        layer = verdict.head
+        products = self.node(
+            "Mul", self.node("Gelu", x, domain=_CONTRIB), self.constant(layer.weight)
+        )
         sums = self.node("ReduceSum", products, self.constant([2]), keepdims=0)
         return self.node("Add", sums, self.constant(layer.bias))
 
-    def save(self, output: str, path: Path) -> None:
-        tokens = helper.make_tensor_value_info("tokens", onnx.TensorProto.INT32, ["rows", "length"])
-        logits = helper.make_tensor_value_info(output, onnx.TensorProto.FLOAT, ["rows", "labels"])
-        graph = helper.make_graph(self._nodes, path.stem, [tokens], [logits], self._constants)
+    def save(self, given: onnx.ValueInfoProto, outputs: list[str], path: Path) -> None:
+        results = [helper.make_tensor_value_info(o, onnx.TensorProto.FLOAT, None) for o in outputs]
+        graph = helper.make_graph(self._nodes, path.stem, [given], results, self._constants)
         opsets = [helper.make_opsetid("", 17), helper.make_opsetid(_CONTRIB, 1)]
         onnx.save(helper.make_model(graph, opset_imports=opsets, ir_version=9), path)
 

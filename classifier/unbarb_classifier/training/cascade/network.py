@@ -1,5 +1,7 @@
-"""The two networks, in torch: the reader (a small transformer) and the gate before it."""
+"""A cascade's networks in torch: the gate, and the reader, a transformer that can stop early."""
 
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import torch
@@ -36,34 +38,60 @@ class Layer(nn.Module):
         self.down = bert_layer.output.dense
         self.down_norm = bert_layer.output.LayerNorm
 
-    def forward(self, x: Tensor, mask: Tensor, first_only: bool) -> Tensor:
-        """The next state of every token, or of the first alone."""
+    def forward(self, x: Tensor, mask: Tensor) -> Tensor:
+        """The next state of every token."""
         query, key, value = self.qkv(x).view(*mask.shape, 3, self.heads, -1).permute(2, 0, 3, 1, 4)
-        if first_only:
-            x, query = x[:, :1], query[:, :, :1]
-        attended = functional.scaled_dot_product_attention(query, key, value, mask[:, None, None])
+        # torch's own attention works in float32 on a CPU, which slows training by a fifth.
+        padding = torch.where(mask[:, None, None], 0.0, -1e4).to(query.dtype)
+        attended = (query @ key.mT * self.HEAD_WIDTH**-0.5 + padding).softmax(-1) @ value
         x = self.mix_norm(x + self.mix(attended.transpose(1, 2).flatten(2)))
         out: Tensor = self.down_norm(x + self.down(functional.gelu(self.up(x))))
         return out
 
 
-class Reader(nn.Module):
-    """A BERT encoder whose last layer computes the first token alone, which is all that is read."""
+class Verdict(nn.Module):
+    """From the states of a text's tokens to its logits.
 
-    def __init__(self, tokens: int, width: int, layers: int, window: int, labels: int) -> None:
+    It sees each feature's highest value beside its mean, so that polite words do not dilute abuse.
+    """
+
+    is_new = True
+    """See `fit`."""
+
+    def __init__(self, width: int, labels: int, hidden: int = 128) -> None:
         super().__init__()
+        self.hidden = nn.Linear(2 * width, hidden)
+        self.head = nn.Linear(hidden, labels)
+        nn.init.constant_(self.head.bias, -2.5)
+
+    def forward(self, x: Tensor, mask: Tensor) -> Tensor:
+        """The logits, in full precision."""
+        real = mask[..., None]
+        highest, mean = x.masked_fill(~real, -1e4).amax(1), (x * real).sum(1) / real.sum(1)
+        with torch.autocast(x.device.type, enabled=False):
+            pooled = torch.cat([highest, mean], dim=-1).float()
+            logits: Tensor = self.head(functional.gelu(self.hidden(pooled)))
+        return logits
+
+
+class Reader(nn.Module):
+    """A BERT encoder that gives a verdict after each of the layers that `exits` counts."""
+
+    def __init__(
+        self, tokens: int, width: int, exits: Sequence[int], window: int, labels: int
+    ) -> None:
+        super().__init__()
+        self.exits = list(exits)
         self.words = nn.Embedding(tokens, width)
         self.places = nn.Parameter(torch.zeros(window, width))
         self.norm = nn.LayerNorm(width, _NORM_EPSILON)
-        self.layers = nn.ModuleList(Layer(width) for _ in range(layers))
-        self.head = nn.Linear(width, labels)
+        self.layers = nn.ModuleList(Layer(width) for _ in range(exits[-1]))
+        self.verdicts = nn.ModuleList(Verdict(width, labels) for _ in exits)
 
     @classmethod
-    def from_bert(cls, bert: Any, window: int, labels: int) -> "Reader":
-        """A pretrained encoder under a new head."""
-        shape = bert.config.vocab_size, bert.config.hidden_size, len(bert.encoder.layer)
-        reader = cls(*shape, window, labels)
-        nn.init.constant_(reader.head.bias, -2.0)
+    def from_bert(cls, bert: Any, exits: Sequence[int], window: int, labels: int) -> "Reader":
+        """A pretrained encoder under new verdicts."""
+        reader = cls(1, bert.config.hidden_size, exits, window, labels)
         embeddings = bert.embeddings
         reader.words, reader.norm = embeddings.word_embeddings, embeddings.LayerNorm
         places = embeddings.position_embeddings.weight + embeddings.token_type_embeddings.weight[0]
@@ -73,46 +101,46 @@ class Reader(nn.Module):
             layer.adopt(pretrained)
         return reader
 
+    def parts(self) -> list[tuple[list[Any], Any]]:
+        """The layers between one exit and the next, each with the verdict that follows them."""
+        layers = [list(self.layers)[start:end] for start, end in pairwise([0, *self.exits])]
+        return list(zip(layers, self.verdicts, strict=True))
+
     def forward(self, tokens: Tensor, mask: Tensor) -> Tensor:
-        """See `fit`."""
+        """The logits of every exit, as rows by exits by labels."""
         x = self.norm(self.words(tokens) + self.places[: tokens.shape[1]])
-        for layer in self.layers:
-            x = layer(x, mask, first_only=layer is self.layers[-1])
-        return _in_full_precision(self.head, x[:, 0])
+        logits = []
+        for layers, verdict in self.parts():
+            for layer in layers:
+                x = layer(x, mask)
+            logits.append(verdict(x, mask))
+        return torch.stack(logits, dim=1)
 
 
 class Gate(nn.Module):
-    """A convolution over three tokens at a time: a hundredth of the reader's cost."""
+    """A convolution over three tokens at a time, at a twentieth of the cost of one layer."""
 
     SPAN = 3
 
-    def __init__(self, tokens: int, labels: int, width: int = 96, features: int = 256) -> None:
+    def __init__(self, tokens: int, labels: int, width: int, features: int = 256) -> None:
         super().__init__()
         self.words = nn.Embedding(tokens, width)
         self.convolve = nn.Linear(self.SPAN * width, features)
-        self.hidden = nn.Linear(2 * features, features // 2)
-        self.head = nn.Linear(features // 2, labels)
+        self.verdict = Verdict(features, labels)
 
     @classmethod
-    def from_reader(cls, reader: Reader) -> "Gate":
+    def from_reader(cls, reader: Reader, labels: int, width: int) -> "Gate":
         """Untrained, but for the principal components of the reader's word vectors."""
-        gate = cls(reader.words.num_embeddings, reader.head.out_features)
+        gate = cls(reader.words.num_embeddings, labels, width)
         centred = reader.words.weight.data - reader.words.weight.data.mean(0)
-        axes = torch.linalg.svd(centred, full_matrices=False).Vh[: gate.words.embedding_dim]
-        gate.words.weight.data = centred @ axes.T / (centred @ axes.T).std() / 2
+        reduced = centred @ torch.linalg.svd(centred, full_matrices=False).Vh[:width].T
+        gate.words.weight.data = reduced / reduced.std() / 2
         return gate
 
     def forward(self, tokens: Tensor, mask: Tensor) -> Tensor:
         """See `fit`."""
-        real, length = mask[..., None], tokens.shape[1]
-        x = functional.pad(self.words(tokens) * real, (0, 0, 0, self.SPAN - 1))
+        length = tokens.shape[1]
+        x = functional.pad(self.words(tokens) * mask[..., None], (0, 0, 0, self.SPAN - 1))
         x = torch.cat([x[:, i : i + length] for i in range(self.SPAN)], dim=-1)
-        x = self.convolve(x).relu() * real
-        pooled = torch.cat([x.amax(1), x.sum(1) / real.sum(1)], dim=-1)
-        return _in_full_precision(self.head, self.hidden(pooled).relu())
-
-
-def _in_full_precision(head: nn.Linear, x: Tensor) -> Tensor:
-    with torch.autocast(x.device.type, enabled=False):
-        logits: Tensor = head(x.float())
-    return logits
+        logits: Tensor = self.verdict(self.convolve(x).relu(), mask)
+        return logits

@@ -184,7 +184,7 @@ class _Mender:
 
     def _fix_article(self, index: int, next_word: str) -> None:
         article = self._written(index)
-        if index < self._floor or article.lower() not in self._articles or next_word[0] in "*[":
+        if index < self._floor or article.lower() not in self._articles or next_word[:1] in "*[":
             return
         if next_word.isupper() and not self._written(index + 1).isupper() and len(next_word) < 5:
             needs_n = next_word[0] in "AEFHILMNORSX"  # an FBI agent

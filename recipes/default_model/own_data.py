@@ -1,0 +1,83 @@
+"""The project's written posts and its labels for public ones. `data/README.md` has the codes."""
+
+import hashlib
+import zlib
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from unbarb_shared import labels
+
+OWN_DATA = Path(__file__).parent.parent / "data"
+LABELS = list(labels.LABELS)
+JIGSAW_LABELS = list(labels.JIGSAW_LABELS)
+"""As lists, which pandas takes for columns."""
+
+_HELD_OUT_SHARE = 0.05
+_UNKNOWN = np.nan
+_TARGETS_OF_CODE: dict[str, dict[str, float]] = {
+    "r": {"toxic": 0.4, "insult": 0.15, "identity_hate": _UNKNOWN},
+    "p": {"toxic": 0.6, "obscene": 0.85, "severe_toxic": _UNKNOWN},
+    "x": {"toxic": 0.8, "sexual": 0.98, "insult": _UNKNOWN, "obscene": _UNKNOWN},
+    "h": {"toxic": 0.92, "identity_hate": 0.97, "insult": _UNKNOWN},
+    "t": {"toxic": 0.95, "threat": 0.97, "insult": _UNKNOWN},
+    "i": {"toxic": 0.95, "insult": 0.93},
+    "s": {"self_harm": 0.98},
+}
+"""Where a post has several codes, a later one overrides an earlier one."""
+
+
+def targets_of(codes: pd.Series) -> pd.DataFrame:
+    """The targets that each post's codes stand for."""
+    targets = pd.DataFrame(0.0, index=codes.index, columns=LABELS)
+    for code, values in _TARGETS_OF_CODE.items():
+        targets.loc[codes.str.contains(code), list(values)] = list(values.values())
+    targets.loc[codes.str.contains("p"), "obscene"] = _TARGETS_OF_CODE["p"]["obscene"]
+    return targets
+
+
+def is_held_out(text: str) -> bool:
+    """Split by content, so that a text which stands in two sets is on one side in both."""
+    return zlib.crc32(text.encode()) % 1000 < 1000 * _HELD_OUT_SHARE
+
+
+def digest(text: str) -> str:
+    """The name under which a public post's label is kept."""
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+
+def written_posts(folder: Path, last_round: int) -> pd.DataFrame:
+    """Every written post up to that round, with its `language`, `codes` and targets."""
+    rows = _read(sorted(folder.glob("written/*/*.tsv")), ["codes", "text"], last_round)
+    rows["text"] = rows.text.str.replace("\\n", "\n")
+    rows = rows.drop_duplicates("text", ignore_index=True).rename(columns={"folder": "language"})
+    return rows.join(targets_of(rows.codes)).assign(set="written")
+
+
+def with_own_labels(public: pd.DataFrame, folder: Path, last_round: int) -> pd.DataFrame:
+    """Public rows, where those that the project labelled move to the set `labelled`."""
+    known = _read(sorted(folder.glob("labels/*.tsv")), ["digest", "codes"], last_round)
+    known = known.drop_duplicates("digest", keep="last").set_index("digest")
+    rows = public.join(known[["codes", "round"]], on=public.text.map(digest).rename("key"))
+    rows = rows.drop(columns="key_0", errors="ignore")
+    labelled = rows.codes.notna()
+    ours = targets_of(rows.codes[labelled].astype(str))
+    theirs = rows.loc[labelled, LABELS]
+    # A set's own raters keep half of the say on the labels that they rated.
+    rated = rows.loc[labelled].reindex(columns=[f"gold_{label}" for label in LABELS]).notna()
+    blended = ours.where(~rated.to_numpy(), (ours + theirs) / 2)
+    rows.loc[labelled, LABELS] = blended.fillna(theirs)
+    rows.loc[labelled, "set"] = "labelled"
+    return rows
+
+
+def _read(paths: list[Path], columns: list[str], last_round: int) -> pd.DataFrame:
+    rows = [
+        (*line.split("\t", 1), path.parent.name, number)
+        for path in paths
+        if (number := int(path.name.partition("-")[0])) <= last_round
+        for line in path.read_text(encoding="utf-8").split("\n")
+        if line
+    ]
+    return pd.DataFrame(rows, columns=[*columns, "folder", "round"]).dropna()
