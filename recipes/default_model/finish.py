@@ -52,9 +52,7 @@ def finish(name: str, corpus: pd.DataFrame, work: Path, folder: Path, version: s
         train_gate(gate, tokens, logits, _GATE_EPOCHS, rate=3e-3, word_rate=1e-2)
         save_model(gate, str(checkpoint))
     write_gate(folder, gate, tokens)
-    written = corpus[
-        (corpus.set == "written") & ((corpus.language != "en") == plan.is_multilingual)
-    ]
+    written = corpus[(corpus.set == "written") & plan.is_routed_here(corpus)]
     rehearsed = written.text[~written.held_out].sample(_REHEARSED, random_state=0)
     lines = "".join(" ".join(text.split()) + "\n" for text in rehearsed)
     (folder / REHEARSAL).write_text(lines, encoding="utf-8")
@@ -63,7 +61,7 @@ def finish(name: str, corpus: pd.DataFrame, work: Path, folder: Path, version: s
 
 def texts_for_gate(corpus: pd.DataFrame, plan: Plan) -> list[str]:
     """The last round's rows, and the short texts of the languages that the cascade is for."""
-    rows = corpus[~corpus.held_out & ((corpus.language != "en") == plan.is_multilingual)]
+    rows = corpus[~corpus.held_out & plan.is_routed_here(corpus)]
     chance = np.random.default_rng(0).random(len(rows))
     share = np.where(rows.text.str.len() < _SHORT_CHARACTERS, 1, _SHARE_OF_LONG_TEXTS)
     drawn = draw_round(corpus, plan, len(plan.rounds) - 1)
@@ -72,7 +70,7 @@ def texts_for_gate(corpus: pd.DataFrame, plan: Plan) -> list[str]:
 
 def held_out(corpus: pd.DataFrame, plan: Plan) -> Dataset:
     """The held-out rows that raters or the project judged, with Jigsaw at its natural balance."""
-    rows = corpus[corpus.held_out & ((corpus.language != "en") == plan.is_multilingual)]
+    rows = corpus[corpus.held_out & plan.is_routed_here(corpus)]
     gold = rows.reindex(columns=[f"gold_{label}" for label in LABELS]).set_axis(LABELS, axis=1)
     targets = gold.fillna(rows[LABELS][rows.codes.notna()]).dropna(how="all")
     rows = rows.loc[targets.index]

@@ -36,6 +36,10 @@ class Plan(NamedTuple):
     def is_multilingual(self) -> bool:
         return bool(self.other_shares)
 
+    def is_routed_here(self, corpus: pd.DataFrame) -> pd.Series:
+        """Which rows this cascade will get. The multilingual one also trains on English."""
+        return (corpus.language != "en") == self.is_multilingual
+
     def rows_of(self, corpus: pd.DataFrame) -> pd.DataFrame:
         """The rows in the languages that this cascade reads."""
         return corpus if self.is_multilingual else corpus[corpus.language == "en"]
