@@ -16,7 +16,9 @@ from unbarb_classifier.models.windows import equal_length_batches
 
 Logits = NDArray[np.float64]
 
-_BATCH_TOKENS = 768
+_BATCH_TOKENS = 384
+_SLOW_FUSIONS = ["SkipLayerNormFusion"]
+"""Its kernel takes six times as long as the two that it replaces."""
 
 
 class Network:
@@ -27,7 +29,10 @@ class Network:
         options.intra_op_num_threads = 1  # whole batches in parallel beat one batch split up
         options.enable_mem_pattern = False
         self._first, *self._later = (
-            onnxruntime.InferenceSession(part, options, ["CPUExecutionProvider"]) for part in parts
+            onnxruntime.InferenceSession(
+                part, options, ["CPUExecutionProvider"], disabled_optimizers=_SLOW_FUSIONS
+            )
+            for part in parts
         )
         self._labels = labels
         self._bands = [(np.array(band.low), np.array(band.high)) for band in exits]
