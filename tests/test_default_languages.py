@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from unbarb import Moderator
-from unbarb_classifier.language import LANGUAGES, language_of
+from unbarb_classifier.language import LANGUAGES, language_of, stretches
 from unbarb_classifier.models.by_language import route
 
 THANKS_AND_ABUSE = {
@@ -67,8 +67,8 @@ def test_a_language_that_it_cannot_judge_is_not_shown(moderator, text, language)
 
 
 def test_a_named_language_reads_the_whole_text():
-    assert route("die", "de") == ("", "die")
-    assert route("Good morning. Te voy a matar mañana.", "en") == (
+    assert route(stretches("die"), "de") == ("", "die")
+    assert route(stretches("Good morning. Te voy a matar mañana."), "en") == (
         "Good morning. Te voy a matar mañana.",
         "Te voy a matar mañana.",
     )
@@ -83,4 +83,4 @@ def test_english_does_not_load_the_other_cascade():
 @given(st.lists(st.sampled_from(["hola", "the", "ты", "好", "que", ".", "。", "\n", "😀", "ก"])))
 def test_every_word_is_routed_to_a_cascade(words):
     text = " ".join(words)
-    assert set(text.split()) <= set(" ".join(route(text)).split())
+    assert set(text.split()) <= set(" ".join(route(stretches(text))).split())

@@ -46,6 +46,14 @@ class Stretch(NamedTuple):
     sure: bool
 
     @property
+    def is_surely_english(self) -> bool:
+        return self.sure and self.language == ENGLISH
+
+    @property
+    def is_surely_foreign(self) -> bool:
+        return self.sure and self.language not in (ENGLISH, UNKNOWN)
+
+    @property
     def readable(self) -> str:
         """Without the words of a script that no cascade knows, which would only be noise."""
         is_ours = self.language in LANGUAGES or self.language == UNKNOWN
@@ -53,24 +61,24 @@ class Stretch(NamedTuple):
 
 
 def language_of(text: str) -> str:
-    """The code of the language that `text` is judged in; `und` where nothing tells.
+    """The code of the language that `text` is judged in; `und` where nothing tells."""
+    return leading_language(stretches(text))
+
+
+def leading_language(found: list[Stretch]) -> str:
+    """The language of the text that these stretches make up.
 
     A sentence in another language counts before the English around it, and one that the default
     model cannot judge counts before both, so that neither is taken for English and left unread.
     """
-    found = stretches(text)
     if len(found) == 1 and found[0].sure:
         return found[0].language
     sizes: Counter[str] = Counter()
+    length = sum(len(stretch.text) for stretch in found)
     for stretch in found:
-        is_aside = 4 * len(stretch.text) < len(text) and len(stretch.text.split()) < 3
-        if (
-            stretch.sure
-            and stretch.language != ENGLISH
-            and not (is_aside and stretch.text.isascii())
-        ):
+        is_aside = 4 * len(stretch.text) < length and len(stretch.text.split()) < 3
+        if stretch.is_surely_foreign and not (is_aside and stretch.text.isascii()):
             sizes[stretch.language] += len(stretch.text)
-    sizes.pop(UNKNOWN, None)
     if sizes:
         return max(sizes, key=lambda language: (language not in LANGUAGES, sizes[language]))
     return ENGLISH if any(stretch.language == ENGLISH for stretch in found) else UNKNOWN

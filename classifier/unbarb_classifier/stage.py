@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from unbarb_classifier.language import language_of
 from unbarb_classifier.models.model import Model
 from unbarb_shared.labels import Scores
 from unbarb_shared.records import Post, ScoredPost
@@ -16,16 +15,16 @@ class Classify:
 
     def __call__(self, posts: Sequence[Post]) -> list[ScoredPost]:
         texts = [None if post.why_unscored() else post.text for post in posts]
-        scores = iter(self._model.score([text for text in texts if text]))
+        judged = iter(self._model.score_and_identify([text for text in texts if text]))
         return [
-            self._scored(post, text, next(scores))
+            self._scored(post, *next(judged))
             if text
             else ScoredPost(**post.carried(), error=post.error)
             for post, text in zip(posts, texts, strict=True)
         ]
 
-    def _scored(self, post: Post, text: str, scores: Scores) -> ScoredPost:
-        model, language = self._model, language_of(text)
+    def _scored(self, post: Post, scores: Scores, language: str) -> ScoredPost:
+        model = self._model
         return ScoredPost(
             **post.carried(),
             scores=scores,

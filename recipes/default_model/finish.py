@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from safetensors.torch import load_model, save_model
 
-from recipes.default_model.mixture import draw_round
+from recipes.default_model.mixture import as_examples, draw_round
 from recipes.default_model.own_data import LABELS
 from recipes.default_model.plans import PLANS, Plan
 from recipes.default_model.settings import cascade_manifest, exits_for_distilling
@@ -20,18 +20,21 @@ from unbarb_classifier.training.cascade.assemble import (
     write_gate,
     write_reader,
 )
-from unbarb_classifier.training.cascade.encoding import encode
-from unbarb_classifier.training.cascade.misspell import some_misspelled
 from unbarb_classifier.training.cascade.network import Gate
 from unbarb_classifier.training.cascade.train_gate import train_gate
 from unbarb_shared.records import Post
+from unbarb_shared.text import sentences
 
 logger = logging.getLogger(__name__)
 
 _GATE_EPOCHS = 3
 _REHEARSED = 3000
-_SHORT_CHARACTERS = 160
-_SHARE_OF_LONG_TEXTS = 0.2
+_GATE_SHARES = dict.fromkeys(
+    ["measuring_hate_speech", "hatexplain", "davidson", "toxic_spans", "jigsaw_partial"], 0.4
+) | {"cold": 0.3, "offenseval": 0.5, "parallel": 0.5, "unlabelled": 0.5}
+"""Of the large sets that teach little for their length. The gate learns all of any other."""
+_CUT_INTO_SENTENCES = 40_000
+"""The gate also judges single sentences, to find a text's calm ends."""
 _HARMLESS_JIGSAW_WEIGHT = 3.0
 
 
@@ -39,17 +42,18 @@ def finish(name: str, corpus: pd.DataFrame, work: Path, folder: Path, version: s
     """Write the cascade to `folder`."""
     plan, manifest = PLANS[name], cascade_manifest(name, version)
     tokenizer, reader = load_reader(name, work, len(plan.rounds) - 1)
-    texts = texts_for_gate(corpus, plan)
-    tokens = encode(some_misspelled(texts, 0.05, seed=0), tokenizer, plan.normalizer)
+    examples = as_examples(rows_for_gate(corpus, plan), tokenizer, plan, seed=0)
+    tokens = examples.tokens
     write_reader(folder, manifest, reader, tokenizer, tokens)
     gate = Gate.from_reader(reader, len(LABELS), plan.gate_width)
     if (checkpoint := work / f"{name}-gate.safetensors").exists():
         load_model(gate, checkpoint)
     else:
-        logger.info("%s: the reader scores %d texts for the gate", name, len(tokens))
-        parts = [folder / file for file in manifest.reader_files]
-        logits = Network(parts, len(LABELS), exits_for_distilling())(tokens)
-        train_gate(gate, tokens, logits, _GATE_EPOCHS, rate=3e-3, word_rate=1e-2)
+        if not (read := work / f"{name}-logits.npy").exists():
+            logger.info("%s: the reader scores %d texts for the gate", name, len(tokens))
+            parts = [folder / file for file in manifest.reader_files]
+            np.save(read, Network(parts, len(LABELS), exits_for_distilling())(tokens))
+        train_gate(gate, examples, np.load(read), _GATE_EPOCHS, rate=3e-3, word_rate=1e-2)
         save_model(gate, str(checkpoint))
     write_gate(folder, gate, tokens)
     written = corpus[(corpus.set == "written") & plan.is_routed_here(corpus)]
@@ -59,13 +63,22 @@ def finish(name: str, corpus: pd.DataFrame, work: Path, folder: Path, version: s
     calibrate(folder, manifest, held_out(corpus, plan))
 
 
-def texts_for_gate(corpus: pd.DataFrame, plan: Plan) -> list[str]:
-    """The last round's rows, and the short texts of the languages that the cascade is for."""
+def rows_for_gate(corpus: pd.DataFrame, plan: Plan) -> pd.DataFrame:
+    """The rows that the cascade is for, its variations, and sentences cut from longer rows."""
     rows = corpus[~corpus.held_out & plan.is_routed_here(corpus)]
-    chance = np.random.default_rng(0).random(len(rows))
-    share = np.where(rows.text.str.len() < _SHORT_CHARACTERS, 1, _SHARE_OF_LONG_TEXTS)
+    share = rows.set.map(_GATE_SHARES).fillna(1.0)
+    rows = rows[np.random.default_rng(0).random(len(rows)) < share]
     drawn = draw_round(corpus, plan, len(plan.rounds) - 1)
-    return [*rows.text[chance < share * plan.gate_share], *drawn.text[drawn.set != "jigsaw"]]
+    written = rows[rows.set == "written"]
+    cut = [
+        text[start:end]
+        for text in rows.text.sample(_CUT_INTO_SENTENCES, random_state=0)
+        if len(spans := sentences(text)) > 1
+        for start, end in spans[:1] + spans[1:][-2:]
+    ]
+    unlabelled = pd.DataFrame({"text": cut, "set": "sentences"})
+    varied = drawn[~drawn.text.isin(corpus.text)]
+    return pd.concat([rows, written, varied, unlabelled], ignore_index=True)
 
 
 def held_out(corpus: pd.DataFrame, plan: Plan) -> Dataset:

@@ -60,7 +60,6 @@ def with_own_labels(public: pd.DataFrame, folder: Path, last_round: int) -> pd.D
     known = _read(sorted(folder.glob("labels/*.tsv")), ["digest", "codes"], last_round)
     known = known.drop_duplicates("digest", keep="last").set_index("digest")
     rows = public.join(known[["codes", "round"]], on=public.text.map(digest).rename("key"))
-    rows = rows.drop(columns="key_0", errors="ignore")
     labelled = rows.codes.notna()
     ours = targets_of(rows.codes[labelled].astype(str))
     theirs = rows.loc[labelled, LABELS]

@@ -1,6 +1,6 @@
 """What each cascade is trained from: its encoder, its rounds, and the rows that a round draws."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import pandas as pd
@@ -17,6 +17,12 @@ class Round(NamedTuple):
     rate: float
     public: float
     own: float
+    stressed: Mapping[str, float] = {}
+    """Public sets with a scale of their own."""
+
+    def scale(self, name: str) -> float:
+        """For the set of that name."""
+        return self.own if name in ("written", "labelled") else self.stressed.get(name, self.public)
 
 
 class Plan(NamedTuple):
@@ -29,8 +35,6 @@ class Plan(NamedTuple):
     english_shares: dict[str, tuple[float, float]]
     other_shares: dict[str, tuple[float, float]]
     gate_width: int
-    gate_share: float
-    """The share of the corpus's short texts that the gate is distilled on."""
 
     @property
     def is_multilingual(self) -> bool:
@@ -49,7 +53,12 @@ ENGLISH = Plan(
     encoder="intfloat/e5-small-v2",
     start=english_start,
     normalizer="english",
-    rounds=[Round(1.3e-4, 1, 1), Round(1.2e-4, 0.6, 1), Round(6e-5, 0.36, 0.5)],
+    rounds=[
+        Round(1.3e-4, 1, 1),
+        Round(1.2e-4, 0.6, 1),
+        Round(6e-5, 0.36, 0.5),
+        Round(1.4e-4, 1.3, 0.6, {"jigsaw": 1.8, "edos": 2.2, "implicit_hate": 2.5, "olid": 1.7}),
+    ],
     english_shares={
         "written": (1, 1),
         "labelled": (1, 0.7),
@@ -73,14 +82,17 @@ ENGLISH = Plan(
     },
     other_shares={},
     gate_width=96,
-    gate_share=0.55,
 )
 
 MULTILINGUAL = Plan(
     encoder="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
     start=multilingual_start,
     normalizer="any",
-    rounds=[Round(1e-4, 1, 1), Round(1e-4, 0.65, 1.1)],
+    rounds=[
+        Round(1e-4, 1, 1),
+        Round(1e-4, 0.65, 1.1),
+        Round(1.2e-4, 1, 0.5, {"jigsaw": 2.5, "parallel": 0.3}),
+    ],
     english_shares={
         "written": (0.7, 0.6),
         "labelled": (0.3, 0.15),
@@ -114,7 +126,6 @@ MULTILINGUAL = Plan(
         "cold": (0.12, 0.12),
     },
     gate_width=48,
-    gate_share=0.3,
 )
 
 PLANS = {"english": ENGLISH, "multilingual": MULTILINGUAL}

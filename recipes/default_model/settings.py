@@ -40,9 +40,10 @@ def cascade_manifest(name: str, version: str) -> CascadeManifest:
         window=WINDOW,
         gate_opens=list(_GATE_OPENS.values()),
         gate_ramp=0.5,
-        early_exits=[Band(low=_each(low), high=_each(1.0)) for low in (-2.5, -1.5)],
-        calm_below=-3.5,
-        long_texts=LongTexts(plainly_toxic=1.4, passage_discount=1.1),
+        gate_keeps=0.2,
+        early_exits=[_band(-2.5, 1.0), _band(-1.5, 1.0)],
+        calm_below=-4.5,
+        long_texts=LongTexts(plainly_toxic=1.4, passage_discount=1.1, long_window_gate_margin=0.0),
         scale=_each(1.0),
         bias=_each(0.0),
     )
@@ -50,7 +51,13 @@ def cascade_manifest(name: str, version: str) -> CascadeManifest:
 
 def exits_for_distilling() -> list[Band]:
     """The gate needs exact logits only where a text is neither plainly harmless nor plain abuse."""
-    return [Band(low=_each(low), high=_each(0.5)) for low in (-3.8, -3.2)]
+    return [_band(-3.5, 0.5), _band(-2.5, 0.3)]
+
+
+def _band(low: float, high: float) -> Band:
+    """Doubt about how rude a text is decides nothing, so it is no reason to read on."""
+    lows = [high if label in ("severe_toxic", "obscene") else low for label in LABELS]
+    return Band(low=lows, high=_each(high))
 
 
 def _each(value: float) -> list[float]:

@@ -20,7 +20,7 @@ from unbarb_classifier.training.fit import fit, predict
 
 logger = logging.getLogger(__name__)
 
-BATCH_TOKENS = 1536
+BATCH_TOKENS = 2560
 _LONGEST_PARALLEL = 70
 
 

@@ -42,6 +42,9 @@ class Variations:
             w for w, n in uses.items() if n > 3 * unfriendly[w] and not is_common(w)
         ]
         self._names = sorted({n for n in _NAME.findall(friendly) if not is_common(n.lower())})
+        self._hated = Counter(
+            IDENTITY.findall("\n".join(english.text[english.identity_hate > 0.5]).lower())
+        )
         self._swearing = _short_swear_words(english)
         self._handles = sorted(set(_HANDLE.findall(friendly)) - {"@user"})
 
@@ -57,6 +60,22 @@ class Variations:
 
         naming = self._sample(naming, count)
         return naming.assign(text=[IDENTITY.sub(describe, text, count=1) for text in naming.text])
+
+    def other_group(self, rows: pd.DataFrame, count: int) -> pd.DataFrame:
+        """What is said of a group decides the label, and not which group it is."""
+        is_clear = (rows.identity_hate > 0.9) | (rows[LABELS].max(axis=1) < 0.02)
+        naming = rows[(rows.language == "en") & is_clear]
+        naming = naming[naming.text.map(lambda t: len(t) < 110 and len(IDENTITY.findall(t)) == 1)]
+
+        def is_plural(group: str) -> bool:
+            return group.lower().endswith(("s", "men"))
+
+        def swap(group: re.Match[str]) -> str:
+            alike = [name for name in self._hated if is_plural(name) == is_plural(group[0])]
+            return self._random.choices(alike, [self._hated[name] ** 0.3 for name in alike])[0]
+
+        naming = self._sample(naming, count)
+        return naming.assign(text=[IDENTITY.sub(swap, text) for text in naming.text])
 
     def unfamiliar_names(self, rows: pd.DataFrame, count: int) -> pd.DataFrame:
         """A name is harmless, even when it starts or ends like a rude word."""

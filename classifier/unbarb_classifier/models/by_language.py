@@ -2,11 +2,12 @@
 
 import threading
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from unbarb_classifier.language import ENGLISH, UNKNOWN, Stretch, stretches
+from unbarb_classifier.language import ENGLISH, Stretch, stretches
 from unbarb_classifier.models.cascade import Cascade
 from unbarb_classifier.models.folder import Manifest, SavedModel
 
@@ -15,26 +16,21 @@ CASCADES = ("english", "multilingual")
 """The names of the two cascades' folders."""
 
 
-def route(text: str, named: str | None = None) -> tuple[str, str]:
-    """What the English cascade reads of `text`, and what the multilingual one reads.
+def route(found: list[Stretch], named: str | None = None) -> tuple[str, str]:
+    """What the English cascade reads of a text's stretches, and what the multilingual one reads.
 
     Both read a sentence whose language is unsure. The cascade of a language that the caller has
     named reads the whole text, and the other still reads the sentences that are surely its own.
     """
-    found = stretches(text)
+    text = "".join([stretch.text for stretch in found])
     if named == ENGLISH:
-        return text, _joined([s for s in found if s.sure and _is_foreign(s)])
+        return text, _joined([s for s in found if s.is_surely_foreign])
     if named:
-        return _joined([s for s in found if s.sure and s.language == ENGLISH and found[1:]]), text
-    if all(stretch.sure and not _is_foreign(stretch) for stretch in found):
+        return _joined([s for s in found if s.is_surely_english and found[1:]]), text
+    if all(s.sure and not s.is_surely_foreign for s in found):
         return text, ""
-    english = [s for s in found if not s.sure or not _is_foreign(s)]
-    others = [s for s in found if not s.sure or s.language != ENGLISH]
-    return _joined(english), _joined(others)
-
-
-def _is_foreign(stretch: Stretch) -> bool:
-    return stretch.language not in (ENGLISH, UNKNOWN)
+    english = [s for s in found if not s.is_surely_foreign]
+    return _joined(english), _joined([s for s in found if not s.is_surely_english])
 
 
 def _joined(parts: list[Stretch]) -> str:
@@ -44,13 +40,15 @@ def _joined(parts: list[Stretch]) -> str:
 class ByLanguage(SavedModel):
     """Each label gets the higher of the two cascades' scores. A cascade is loaded on first use."""
 
+    _uses_reader = True
+
     def __init__(
         self, folder: str | Path = BUNDLED, *, gate: bool = True, threads: int | None = None
     ) -> None:
         super().__init__(Manifest.read(folder))
         self.version += "" if gate else "+nogate"
         self._folder = Path(folder)
-        self._gate, self._reader, self._threads = gate, True, threads
+        self._load = partial(Cascade, gate=gate, reader=self._uses_reader, threads=threads)
         self._cascades: dict[str, Cascade] = {}
         self._loading = threading.Lock()
         for name in CASCADES:
@@ -58,11 +56,17 @@ class ByLanguage(SavedModel):
 
     def score(self, texts: Sequence[str]) -> list[dict[str, float]]:
         """See `Classifier`."""
-        return self.score_as(texts, None)
+        return self.score_stretches([stretches(text) for text in texts])
 
-    def score_as(self, texts: Sequence[str], language: str | None) -> list[dict[str, float]]:
+    def score_as(self, texts: Sequence[str], language: str) -> list[dict[str, float]]:
         """The scores of texts that the caller knows to be in `language`."""
-        routes = [route(text, language) for text in texts]
+        return self.score_stretches([stretches(text) for text in texts], language)
+
+    def score_stretches(
+        self, texts: Sequence[list[Stretch]], language: str | None = None
+    ) -> list[dict[str, float]]:
+        """The scores of texts that are already split by language."""
+        routes = [route(found, language) for found in texts]
         scores = np.zeros((len(texts), len(self.labels)))
         for column, name in enumerate(CASCADES):
             if rows := [row for row, parts in enumerate(routes) if parts[column]]:
@@ -73,16 +77,15 @@ class ByLanguage(SavedModel):
     def _cascade(self, name: str) -> Cascade:
         with self._loading:
             if name not in self._cascades:
-                self._cascades[name] = Cascade(
-                    self._folder / name, gate=self._gate, reader=self._reader, threads=self._threads
-                )
+                self._cascades[name] = self._load(self._folder / name)
             return self._cascades[name]
 
 
 class Quick(ByLanguage):
     """`--model quick`: the default model's gates alone, for firehoses."""
 
+    _uses_reader = False
+
     def __init__(self, *, threads: int | None = None) -> None:
         super().__init__(threads=threads)
         self.name = f"{self.name}-quick"
-        self._reader = False

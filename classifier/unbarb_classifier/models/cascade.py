@@ -82,13 +82,8 @@ class Cascade(SavedModel):
     def logits(self, texts: Sequence[str]) -> Logits:
         """Each text's logits before calibration: for each label, those of its worst piece."""
         rules = self.manifest.long_texts
-        tokenized = self._tokenize(texts)
-        cores = self._without_calm_ends(tokenized)
-        pieces = [
-            piece
-            for number, text in enumerate(tokenized)
-            for piece in self._pieces(number, text, cores.get(number))
-        ]
+        cores = self._without_calm_ends(self._tokenize(texts))
+        pieces = [p for number, core in enumerate(cores) for p in self._pieces(number, core)]
         numbers, windows, discounts, flags = zip(*pieces, strict=True)
         is_passage = np.array(flags)
         logits = self._read(self._enclosed(windows), is_passage)
@@ -131,28 +126,26 @@ class Cascade(SavedModel):
         first, last = self._first, self._last
         return [[first, *tokens, last] for tokens in windows]
 
-    def _without_calm_ends(self, texts: list[Sentences]) -> dict[int, Sentences]:
-        """By its number, what is left of each text that has calm ends and more between them."""
+    def _without_calm_ends(self, texts: list[Sentences]) -> list[Sentences]:
+        """Each text from its first heated sentence to its last, or whole if none is heated."""
         if self.manifest.calm_below is None or not self._uses_reader:
-            return {}
-        several = {number: text for number, text in enumerate(texts) if len(text) > 1}
+            return texts
         size = self.manifest.window - 2
-        each = [sentence[:size] for text in several.values() for sentence in text]
-        heated = self._gate(self._enclosed(each)).max(axis=1) >= self.manifest.calm_below
-        verdicts = iter(heated.tolist())
-        cores = {}
-        for number, text in several.items():
-            kept = [i for i, is_heated in enumerate(islice(verdicts, len(text))) if is_heated]
-            if kept and kept[-1] - kept[0] + 1 < len(text):
-                cores[number] = text[kept[0] : kept[-1] + 1]
-        return cores
+        each = [s for text in texts if len(text) > 1 for s in text]
+        logits = self._gate(self._enclosed([sentence[:size] for sentence in each]))
+        is_cut_short = np.array([len(sentence) > size for sentence in each], bool)
+        heated = iter(((logits.max(axis=1) >= self.manifest.calm_below) | is_cut_short).tolist())
 
-    def _pieces(self, number: int, text: Sentences, core: Sentences | None) -> list[Piece]:
+        def core(text: Sentences) -> Sentences:
+            kept = [i for i, is_heated in enumerate(islice(heated, len(text))) if is_heated]
+            return text[kept[0] : kept[-1] + 1] if kept else text
+
+        return [core(text) if len(text) > 1 else text for text in texts]
+
+    def _pieces(self, number: int, text: Sentences) -> list[Piece]:
         rules = self.manifest.long_texts
         tokens = text[0] if len(text) == 1 else list(chain.from_iterable(text))
         pieces = self._windows(number, tokens)
-        if core:
-            pieces += self._windows(number, list(chain.from_iterable(core)))
         if len(tokens) > rules.longer_than:
             overlap = rules.passage // 3
             passages = [p for part in text for p in split_windows(part, rules.passage, overlap)]
@@ -185,4 +178,4 @@ class Cascade(SavedModel):
         is_long = np.array([len(window) > rules.longer_than for window in windows])
         margin = (gate_logits - manifest.gate_opens).max(axis=1)
         margin += rules.long_window_gate_margin * is_long - rules.passage_gate_margin * is_passage
-        return np.asarray((margin / manifest.gate_ramp).clip(0, 1))
+        return np.asarray((margin / manifest.gate_ramp).clip(0, 1) * (1 - manifest.gate_keeps))

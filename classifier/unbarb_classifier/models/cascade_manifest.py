@@ -54,11 +54,13 @@ class CascadeManifest(Manifest):
     """From this logit of the gate's, on any label, the reader is asked."""
     gate_ramp: float
     """Over this many logits more, the reader's share grows from none to all, so no score jumps."""
+    gate_keeps: float = 0.0
+    """The gate's share of a text that the reader has read. The two err on different texts."""
     early_exits: list[Band] = Field(default_factory=list)
     """One for each part of the reader but its last."""
     calm_below: float | None = None
-    """A text is read again without those opening and closing sentences that the gate puts below
-    this logit on every label, so that politeness on each side does not excuse what lies between."""
+    """A text is judged without those opening and closing sentences that the gate puts below this
+    logit on every label, so that politeness on each side does not excuse what lies between."""
     long_texts: LongTexts = LongTexts.model_construct()
     scale: list[float]
     bias: list[float]

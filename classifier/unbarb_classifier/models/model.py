@@ -1,12 +1,13 @@
 """Load a classifier plugin, and hold it to the protocol."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from unbarb_classifier.language import leading_language, stretches
 from unbarb_classifier.models.folder import RUNTIMES, Manifest
 from unbarb_classifier.progress import tracked
 from unbarb_shared.errors import ModelError, UnbarbError
@@ -50,19 +51,17 @@ class Model:
 
         A model that fails or talks nonsense raises ModelError.
         """
-        if not texts:
-            return []
-        score_as = getattr(self.plugin, "score_as", None) if language else None
-        try:
-            answers = list(score_as(texts, language) if score_as else self.plugin.score(texts))
-        except UnbarbError:
-            raise
-        except Exception as error:
-            # Its message may quote a post, so only the chained exception has it.
-            raise ModelError(f"model {self.version} failed with {type(error).__name__}") from error
-        if len(answers) != len(texts):
-            raise ModelError(f"model {self.version}: {len(answers)} scores for {len(texts)} texts")
-        return [self._checked(answer) for answer in answers]
+        if language and (score_as := getattr(self.plugin, "score_as", None)):
+            return self._ask(score_as, texts, language)
+        return self._ask(self.plugin.score, texts)
+
+    def score_and_identify(self, texts: Sequence[str]) -> list[tuple[Scores, str]]:
+        """Each text's scores, and the code of its language."""
+        found = [stretches(text) for text in texts]
+        # The default model routes by the same stretches, which cost as much as its gate.
+        by_stretches = getattr(self.plugin, "score_stretches", None)
+        scores = self._ask(by_stretches, found) if by_stretches else self.score(texts)
+        return list(zip(scores, map(leading_language, found), strict=True))
 
     def matrix(self, texts: Sequence[str]) -> NDArray[np.float64]:
         """The scores, with a row for each text and a column for each of `labels`."""
@@ -72,6 +71,22 @@ class Model:
             for scores in self.score(texts[start : start + _BATCH])
         ]
         return np.array(rows, np.float64).reshape(len(texts), len(self.labels))
+
+    def _ask(
+        self, score: Callable[..., Iterable[Any]], texts: Sequence[Any], *more: str
+    ) -> list[Scores]:
+        if not texts:
+            return []
+        try:
+            answers = list(score(texts, *more))
+        except UnbarbError:
+            raise
+        except Exception as error:
+            # Its message may quote a post, so only the chained exception has it.
+            raise ModelError(f"model {self.version} failed with {type(error).__name__}") from error
+        if len(answers) != len(texts):
+            raise ModelError(f"model {self.version}: {len(answers)} scores for {len(texts)} texts")
+        return [self._checked(answer) for answer in answers]
 
     def _checked(self, answer: Mapping[str, Any]) -> Scores:
         scores: Scores = dict.fromkeys(LABELS)

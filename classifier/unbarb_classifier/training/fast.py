@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from unbarb_classifier.dataset import Dataset
+from unbarb_classifier.language import stretches
 from unbarb_classifier.models.by_language import BUNDLED, CASCADES, route
 from unbarb_classifier.models.cascade import Cascade
 from unbarb_classifier.models.cascade_manifest import Band, CascadeManifest
@@ -49,7 +50,7 @@ def fast(job: Job) -> Fields:
     """Train the cascades that read the posts' languages, and copy the other."""
     default = Manifest.read(BUNDLED)
     labels = list(dict.fromkeys([*default.labels, *job.training.labels]))
-    is_read = np.array([list(map(bool, route(text))) for text in job.training.texts])
+    is_read = np.array([list(map(bool, route(stretches(text)))) for text in job.training.texts])
     for name, rows in zip(CASCADES, is_read.T, strict=True):
         if rows.mean() >= _LEAST_SHARE_OF_POSTS or labels != default.labels:
             # The multilingual cascade reads English too, and carries what it learns there over.
@@ -72,9 +73,10 @@ def _train_cascade(job: Job, data: Dataset, labels: list[str], name: str) -> Non
     texts, targets, weights = _rows(data, labels, start, settings.seed)
     tokens = encode(some_misspelled(texts, 0.1, settings.seed), tokenizer, manifest.normalizer)
     rate = 4e-5 if labels == manifest.labels else 1e-4
-    fit_job(job, reader, Examples(tokens, targets, weights), epochs=2, rate=rate)
+    examples = Examples(tokens, targets, weights)
+    fit_job(job, reader, examples, epochs=2, rate=rate)
     read = predict(reader, tokens, _BATCH_TOKENS, settings.device)[:, -1]
-    train_gate(gate, tokens, read, 3, rate=1e-3, seed=settings.seed, device=settings.device)
+    train_gate(gate, examples, read, 3, rate=1e-3, seed=settings.seed, device=settings.device)
 
     held = job.validation
     held_tokens = encode(held.texts, tokenizer, manifest.normalizer)

@@ -28,7 +28,7 @@ Ranges = dict[nn.Module, tuple[float, float]]
 
 def export_reader(reader: Reader, sample: Sequence[Sequence[int]], paths: Sequence[Path]) -> None:
     """Write each part of `reader`, with scales that fit the token sequences in `sample`."""
-    ranges = _input_ranges(reader.cpu(), sample)
+    ranges = _input_ranges(reader.cpu().eval(), sample)
     for (layers, verdict), path in zip(reader.parts(), paths, strict=True):
         graph, x = _Graph(reader, ranges), "states"
         if path == paths[0]:
@@ -70,7 +70,7 @@ def import_gate(path: Path) -> Gate:
     """The gate as exported, rounding included."""
     state = _read_weights(path)
     tokens, width = state["words.weight"].shape
-    gate = Gate(tokens, len(state["verdict.head.bias"]), width)
+    gate = Gate(tokens, len(state["verdict.head.bias"]), width, len(state["convolve.bias"]))
     gate.load_state_dict(state)
     return gate
 

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 _NORM_EPSILON = 1e-12
+_LEAST_DOUBT = 0.15
 
 
 class Layer(nn.Module):
@@ -107,22 +108,39 @@ class Reader(nn.Module):
         return list(zip(layers, self.verdicts, strict=True))
 
     def forward(self, tokens: Tensor, mask: Tensor) -> Tensor:
-        """The logits of every exit, as rows by exits by labels."""
+        """The logits of every exit, as rows by exits by labels.
+
+        In training, the surer an exit is of a row, the likelier the row stops there and keeps
+        those logits. The deep layers then spend their time on the texts that they will be given.
+        """
         x = self.norm(self.words(tokens) + self.places[: tokens.shape[1]])
-        logits = []
+        rows = torch.arange(len(tokens), device=tokens.device)
+        logits: list[Tensor] = []
         for layers, verdict in self.parts():
+            if logits and self.training:
+                goes_on = _drawn_by_doubt(logits[-1][rows])
+                rows, x, mask = rows[goes_on], x[goes_on], mask[goes_on]
             for layer in layers:
                 x = layer(x, mask)
-            logits.append(verdict(x, mask))
+            read = verdict(x, mask)
+            logits.append(logits[-1].index_put((rows,), read) if logits else read)
         return torch.stack(logits, dim=1)
 
 
+def _drawn_by_doubt(logits: Tensor) -> Tensor:
+    """A random choice of rows, never empty, in which a row is certain if a label stands at 0.5."""
+    scores = logits.detach().sigmoid()
+    doubt = (4 * scores * (1 - scores)).amax(dim=1).clamp(min=_LEAST_DOUBT)
+    margin = doubt - torch.rand_like(doubt)
+    return (margin > 0) | (margin == margin.max())
+
+
 class Gate(nn.Module):
-    """A convolution over three tokens at a time, at a twentieth of the cost of one layer."""
+    """A convolution over three tokens at a time, at a sixteenth of the cost of one layer."""
 
     SPAN = 3
 
-    def __init__(self, tokens: int, labels: int, width: int, features: int = 256) -> None:
+    def __init__(self, tokens: int, labels: int, width: int, features: int = 384) -> None:
         super().__init__()
         self.words = nn.Embedding(tokens, width)
         self.convolve = nn.Linear(self.SPAN * width, features)
