@@ -39,6 +39,9 @@ class Review(StrEnum):
     UNSUPPORTED = "unsupported"
 
 
+Decision = Literal["release", "withhold", "edit"]
+
+
 def _optional() -> Any:
     return Field(default=None, exclude_if=lambda value: value is None)
 
@@ -145,6 +148,10 @@ class Result(Record):
     review: Review | None = None
     advice: str | None = None
     """For a flagged post, one sentence that tells its author what to change."""
+    decision: Decision | None = _optional()
+    """A moderator's, if one stands."""
+    decided_at: datetime | None = _optional()
+    """When a moderator decided, or undid a decision."""
 
     @classmethod
     def deletion(cls, source: str, id: str) -> Self:

@@ -20,7 +20,7 @@ from unbarb.cli.options import (
 from unbarb.cli.running import work
 from unbarb.pipeline.job import Job, sparing
 from unbarb.pipeline.options import ServiceOptions
-from unbarb.sinks.group import open_sinks
+from unbarb.sinks.group import open_service_sinks, open_sinks
 from unbarb.sinks.stdout import JsonLinesStdout
 from unbarb_shared import wire
 from unbarb_shared.errors import ConfigError
@@ -82,12 +82,9 @@ def neutralize(options: NeutralizeOptions) -> None:
     stage = pipeline.neutralize
     if options.kafka:
         service = _service("neutralize", options)
-        # The topic takes the place of `output`, which a shared file of options may set for `run`.
         others = [spec for spec in options.sink if spec not in ("topic", f"topic:{options.kafka}")]
-        besides = options.model_copy(update={"output": None, "sink": others})
-        also = open_sinks(besides, [str(options.policy)]) if others else None
-        if also:
-            also.append_to_files()
+        besides = options.model_copy(update={"sink": others})
+        also = open_service_sinks(besides, [str(options.policy)])
         reader = service.records("scored", ScoredPost)
         relay = service.relay(
             reader, options, to="moderated", with_text=options.sink_text, sinks=also

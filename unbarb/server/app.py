@@ -25,6 +25,7 @@ from unbarb.server.openapi import openapi_document
 from unbarb.server.options import HttpOptions
 from unbarb.server.perspective.api import PerspectiveApi
 from unbarb.server.scheduler import Scheduler
+from unbarb.sinks.group import Sinks
 from unbarb_shared.labels import LABELS
 from unbarb_shared.worker.monitoring import CONTENT_TYPE, Metrics
 
@@ -47,7 +48,11 @@ class About(BaseModel):
 
 
 def create_app(
-    pipeline: Pipeline, options: HttpOptions, scheduler: Scheduler, feed: LiveFeed | None
+    pipeline: Pipeline,
+    options: HttpOptions,
+    scheduler: Scheduler,
+    feed: LiveFeed | None,
+    sinks: Sinks | None = None,
 ) -> ASGIApp:
     """The whole server."""
     keys, metrics = Keys(options.api_keys), Metrics("serve")
@@ -59,7 +64,7 @@ def create_app(
         needs_key=bool(options.api_keys),
     )
     endpoints = [
-        *NativeApi(pipeline, scheduler, metrics).endpoints,
+        *NativeApi(pipeline, scheduler, metrics, sinks).endpoints,
         *PerspectiveApi(pipeline.model, options, keys, scheduler, metrics).endpoints,
         *LiveApi(feed).endpoints,
         *_status_endpoints(about, metrics),

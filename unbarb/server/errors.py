@@ -1,5 +1,8 @@
 """Error answers, all in the envelope that Google's clients read."""
 
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NotRequired
 
 from pydantic_core import to_json
@@ -7,6 +10,8 @@ from starlette.responses import Response
 from typing_extensions import TypedDict
 
 from unbarb_shared.errors import UnbarbError
+
+logger = logging.getLogger(__name__)
 
 JSON = "application/json"
 
@@ -17,6 +22,7 @@ _STATUSES = {
     404: "NOT_FOUND",
     405: "UNIMPLEMENTED",
     408: "DEADLINE_EXCEEDED",
+    409: "ABORTED",
     413: "INVALID_ARGUMENT",
     429: "RESOURCE_EXHAUSTED",
     500: "INTERNAL",
@@ -75,6 +81,16 @@ def wrong_key(path: str) -> RequestError:
         "API key not valid. Please pass a valid API key.",
         {"@type": "type.googleapis.com/google.rpc.ErrorInfo", "reason": "API_KEY_INVALID"},
     )
+
+
+@contextmanager
+def unavailable_if_sinks_fail() -> Iterator[None]:
+    """The caller is told to try again, so nothing is lost."""
+    try:
+        yield
+    except (UnbarbError, OSError) as error:
+        logger.error("a request failed: %s", safe_description(error))
+        raise RequestError(503, "A sink or the review queue failed. The log says why.") from None
 
 
 def safe_description(error: Exception) -> str:

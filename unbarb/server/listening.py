@@ -2,11 +2,12 @@
 
 import logging
 import socket
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 from unbarb.moderator import as_posts
 from unbarb.pipeline.assembly import Pipeline
 from unbarb.server.options import ServeOptions
+from unbarb.sinks.group import open_service_sinks
 from unbarb_shared.errors import ConfigError, extra
 from unbarb_shared.worker.failures import ORDINARY_TEXT
 
@@ -34,12 +35,14 @@ def serve(inputs: list[str], options: ServeOptions) -> None:
         raise ConfigError(
             f"cannot listen on {host}, port {options.port}: {error.strerror}"
         ) from None
-    with closing(listener):
+    with closing(listener), ExitStack() as resources:
+        if sinks := open_service_sinks(options, [*inputs, str(options.policy)]):
+            resources.callback(sinks.close)
         pipeline = Pipeline.from_options(options)
         pipeline.moderate(as_posts([ORDINARY_TEXT]))  # loads the rules before the first request
-        with following(inputs, pipeline, options) as feed:
+        with following(inputs, pipeline, options, sinks) as feed:
             scheduler = Scheduler()
-            app = create_app(pipeline, options, scheduler, feed)
+            app = create_app(pipeline, options, scheduler, feed, sinks)
             server = Server(app, feed.end_streams if feed else lambda: None, scheduler.give_up)
             shown = f"[{host}]" if ":" in host else host
             logger.info("Listening on http://%s:%d", shown, listener.getsockname()[1])

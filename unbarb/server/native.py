@@ -1,5 +1,6 @@
 """The native API."""
 
+import asyncio
 import time
 from collections.abc import Sequence
 from datetime import datetime
@@ -14,8 +15,9 @@ from unbarb.moderator import as_posts
 from unbarb.pipeline.assembly import Pipeline
 from unbarb.server.bodies import read_body
 from unbarb.server.endpoints import Endpoint
-from unbarb.server.errors import JSON, RequestError
+from unbarb.server.errors import JSON, RequestError, unavailable_if_sinks_fail
 from unbarb.server.scheduler import MEDIUM, Scheduler, off_the_loop
+from unbarb.sinks.group import Sinks
 from unbarb_classifier.explain import explain
 from unbarb_shared.records import Post, Result
 from unbarb_shared.worker.loop import Delivery
@@ -102,7 +104,10 @@ class Results(BaseModel):
 class NativeApi:
     """`/v1/moderate`."""
 
-    def __init__(self, pipeline: Pipeline, scheduler: Scheduler, metrics: Metrics) -> None:
+    def __init__(
+        self, pipeline: Pipeline, scheduler: Scheduler, metrics: Metrics, sinks: Sinks | None
+    ) -> None:
+        self._sinks = sinks
         self._pipeline = pipeline
         self._scheduler = scheduler
         self._metrics = metrics
@@ -115,9 +120,9 @@ class NativeApi:
     async def _moderate(self, request: Request) -> Response:
         """Score up to 1,000 texts or posts, and rewrite the flagged ones."""
         started, body = time.monotonic(), await request.body()
-        posts, explained = await off_the_loop(len(body), _read_posts, body)
-        work = self._moderate_and_explain if explained else self._pipeline.moderate
-        overhead = _EXPLANATION_SIZE if explained else _POST_SIZE
+        posts, asked = await off_the_loop(len(body), _read_posts, body)
+        work = self._moderate_and_explain if asked.explain else self._pipeline.moderate
+        overhead = _EXPLANATION_SIZE if asked.explain else _POST_SIZE
         sizes = [overhead + len(post.text or "") for post in posts]
         results: list[Result] = []
         encoded: list[bytes] = []
@@ -129,6 +134,8 @@ class NativeApi:
                 encoded.append(to_json(answer))
             if len(results) < len(posts) and await request.is_disconnected():
                 raise ClientDisconnect
+        if self._sinks and asked.posts:  # `texts` have no ids by which a sink could know them
+            encoded = await asyncio.to_thread(_publish, self._sinks, results)
         self._metrics.observe(Delivery(results, 0, time.monotonic() - started))
         return Response(b'{"results":[%b]}' % b",".join(encoded), media_type=JSON)
 
@@ -140,10 +147,21 @@ class NativeApi:
         ]
 
 
-def _read_posts(body: bytes) -> tuple[list[Post], bool]:
+def _publish(sinks: Sinks, results: list[Result]) -> list[bytes]:
+    """The answers, with moderators' decisions applied. No sink gets an explanation."""
+    plain = [
+        Result(**dict(result)) if isinstance(result, Verdict) else result for result in results
+    ]
+    with unavailable_if_sinks_fail():
+        published = sinks.publish(plain)
+    pairs = zip(results, published, strict=True)
+    return [to_json(result.model_copy(update=dict(final))) for result, final in pairs]
+
+
+def _read_posts(body: bytes) -> tuple[list[Post], Moderation]:
     try:
         request = read_body(Moderation, body)
     except ValueError as error:
         raise RequestError(400, str(error)) from None
     posts = as_posts(request.texts) or [Post(**dict(post)) for post in request.posts]
-    return posts, request.explain
+    return posts, request

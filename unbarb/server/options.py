@@ -6,6 +6,7 @@ from pathlib import Path
 from pydantic import Field, field_validator
 
 from unbarb.pipeline.options import PipelineOptions
+from unbarb.sinks.options import SinkOptions
 from unbarb_extractor.options import InputOptions
 from unbarb_shared.options import Options, Words, option, switch
 from unbarb_shared.transports.options import KafkaOptions
@@ -47,7 +48,7 @@ class FeedOptions(InputOptions, KafkaOptions, WorkerOptions):
     """What the live page follows."""
 
 
-class ServeOptions(HttpOptions, PipelineOptions, FeedOptions):
+class ServeOptions(HttpOptions, PipelineOptions, SinkOptions, FeedOptions):
     """`unbarb serve`."""
 
-    without_flag = frozenset(WorkerOptions.model_fields)
+    without_flag = frozenset({*WorkerOptions.model_fields, "output", "json_output", "pretty"})

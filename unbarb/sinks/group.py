@@ -1,9 +1,11 @@
 """Open the sinks that the options name, and deliver to all of them as one."""
 
 import inspect
+import threading
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from unbarb.sinks.files import JsonLinesFile
 from unbarb.sinks.options import SinkOptions
@@ -13,6 +15,9 @@ from unbarb_shared.errors import ConfigError, SinkError
 from unbarb_shared.plugins import Sink, find_plugin, load_plugin, naming_the_plugin, plugin_name
 from unbarb_shared.records import Result
 
+if TYPE_CHECKING:
+    from unbarb.review.queue import ReviewQueue
+
 OUTPUT = "output"
 """The key of `--output` among a run's sinks. Any other sink's key is its spec."""
 
@@ -20,7 +25,15 @@ OUTPUT = "output"
 class Sinks:
     """A batch is delivered once every sink has it. If one fails, all may get the batch again."""
 
-    def __init__(self, sinks: Mapping[str, Sink], *, with_text: bool = False) -> None:
+    def __init__(
+        self,
+        sinks: Mapping[str, Sink],
+        *,
+        with_text: bool = False,
+        review: "ReviewQueue | None" = None,
+    ) -> None:
+        self.review = review
+        self._one_at_a_time = threading.Lock()
         self._sinks = sinks
         self._with_text = with_text
         self.files = {key: sink for key, sink in sinks.items() if isinstance(sink, JsonLinesFile)}
@@ -28,7 +41,17 @@ class Sinks:
         self.prints = any(isinstance(s, TerminalSink | JsonLinesStdout) for s in sinks.values())
 
     def deliver(self, results: Sequence[Result]) -> None:
-        """Hand the batch to each sink in turn."""
+        """Hand the batch to the review queue, and then to each sink in turn."""
+        self.publish(results)
+
+    def publish(self, results: Sequence[Result]) -> Sequence[Result]:
+        """Deliver, and return the batch as the sinks got it: with moderators' decisions applied."""
+        with self._one_at_a_time:
+            results = self.review.admit(results) if self.review else results
+            self._hand_out(results)
+        return results
+
+    def _hand_out(self, results: Sequence[Result]) -> None:
         for key, sink in self._sinks.items():
             gets_text = self._with_text or getattr(sink, "takes_text", False)
             with naming_the_plugin("sink", key, SinkError):
@@ -37,6 +60,8 @@ class Sinks:
     def close(self) -> None:
         """Close every sink, even if one of them fails."""
         with ExitStack() as closing:
+            if self.review:
+                closing.callback(self.review.close)
             for key, sink in self._sinks.items():
                 closing.callback(_close, key, sink)
 
@@ -56,21 +81,43 @@ class Sinks:
             file.finish()
 
 
-def open_sinks(options: SinkOptions, inputs: Sequence[str]) -> Sinks:
+def open_sinks(options: SinkOptions, inputs: Sequence[str], *, or_stdout: bool = True) -> Sinks:
     """`inputs` are the files that no sink may overwrite. No file is written before a result."""
     specs = {spec: spec for spec in options.sink}
     if options.output:
         specs[OUTPUT] = "stdout" if str(options.output) == "-" else f"file:{options.output}"
-    specs = specs or {OUTPUT: "stdout"}
+    if or_stdout and not specs:
+        specs[OUTPUT] = "stdout"
     offered = {**options.sink_options, "options": options, "inputs": inputs}
     taken = {key: _taken_by(spec, offered) for key, spec in specs.items()}
     if options.sink and (unused := set(options.sink_options).difference(*taken.values())):
         raise ConfigError(f"no sink takes the option '{min(unused)}'")
     paths = [path.resolve() for path in options.files()]
+    paths += [Path(options.review).resolve()] if options.review else []
     if len(set(paths)) < len(paths):
         raise ConfigError("two sinks write to one file: give each its own")
     opened = {key: _open(spec, taken[key]) for key, spec in specs.items()}
-    return Sinks(opened, with_text=options.sink_text)
+    return Sinks(opened, with_text=options.sink_text, review=_open_queue(options))
+
+
+def open_service_sinks(options: SinkOptions, inputs: Sequence[str]) -> Sinks | None:
+    """For a process whose results have somewhere to go already. None if it has no sink.
+
+    It leaves out `output`, which a shared file of options may set for `run`.
+    """
+    if not (options.sink or options.review):
+        return None
+    sinks = open_sinks(options.model_copy(update={"output": None}), inputs, or_stdout=False)
+    sinks.append_to_files()
+    return sinks
+
+
+def _open_queue(options: SinkOptions) -> "ReviewQueue | None":
+    if not options.review:
+        return None
+    from unbarb.review.queue import ReviewQueue  # SQLAlchemy is slow to import
+
+    return ReviewQueue(options.review, days=options.review_days, with_meta=options.sink_text)
 
 
 def _taken_by(spec: str, offered: Mapping[str, Any]) -> dict[str, Any]:

@@ -33,6 +33,10 @@ class SinkOptions(StdoutOptions, KafkaOptions):
         {}, "KEY=VALUE", "For each sink that takes KEY.", "--sink-option", repr=False
     )
     sink_text: bool = switch("Keep the original text and meta in the topic and in plugins.")
+    review: str | None = option(
+        None, "DB", "Queue posts for moderators: a SQLite file, or a PostgreSQL URL.", repr=False
+    )
+    review_days: float = option(90, "DAYS", "How long the queue keeps a post; 90 by default.", gt=0)
 
     def files(self) -> list[Path]:
         """The files that the results go to."""

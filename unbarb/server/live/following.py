@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from unbarb.pipeline.assembly import Pipeline
@@ -10,8 +10,10 @@ from unbarb.server.errors import safe_description
 from unbarb.server.live.feed import LiveFeed
 from unbarb.server.live.shelves import RESULTS_A_KIND
 from unbarb.server.options import FeedOptions
+from unbarb.sinks.group import Sinks
 from unbarb_extractor.stage import Extractor
 from unbarb_shared.errors import ConfigError
+from unbarb_shared.records import Result
 from unbarb_shared.transports.local import IteratorInbox
 from unbarb_shared.worker.loop import Worker
 
@@ -21,9 +23,23 @@ _BATCH_SIZE = 128
 _STOP_SECONDS = 2
 
 
+class _Outlet:
+    """The inputs' results go to the server's sinks, and then to the page."""
+
+    def __init__(self, feed: LiveFeed, sinks: Sinks | None) -> None:
+        self._feed = feed
+        self._sinks = sinks
+
+    def deliver(self, results: Sequence[Result]) -> None:
+        self._feed.deliver(self._sinks.publish(results) if self._sinks else results)
+
+    def close(self) -> None:
+        """Requests still need the sinks when the inputs have ended."""
+
+
 @contextmanager
 def following(
-    inputs: list[str], pipeline: Pipeline, options: FeedOptions
+    inputs: list[str], pipeline: Pipeline, options: FeedOptions, sinks: Sinks | None
 ) -> Iterator[LiveFeed | None]:
     """A feed that fills in the background, if there are inputs or a cluster to follow."""
     if inputs and options.kafka:
@@ -32,7 +48,7 @@ def following(
     if inputs:
         inbox = IteratorInbox(*Extractor(inputs, options).streams({}))
         small_batches = options.model_copy(update={"batch_size": _BATCH_SIZE})
-        worker = Worker(inbox, pipeline.both_stages, feed, small_batches)
+        worker = Worker(inbox, pipeline.both_stages, _Outlet(feed, sinks), small_batches)
         thread = _in_background(feed, worker.run)
         try:
             yield feed

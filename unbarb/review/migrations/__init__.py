@@ -1,0 +1,1 @@
+"""Alembic's scripts, which bring a database up to `schema.REVISION`."""
