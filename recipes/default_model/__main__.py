@@ -13,7 +13,7 @@ from recipes.default_model.foreign_words import write_foreign_words
 from recipes.default_model.plans import PLANS
 from recipes.default_model.settings import default_manifest
 from recipes.default_model.teacher import train_teacher
-from recipes.default_model.train_reader import train_reader
+from recipes.default_model.train_reader import resume_from, train_reader
 from unbarb_classifier.language import FOREIGN_WORDS
 
 
@@ -25,6 +25,12 @@ def main() -> None:
     parser.add_argument("--work", type=Path, default=Path("build/recipe"), help="for checkpoints")
     parser.add_argument("--only", choices=PLANS, help="build one cascade")
     parser.add_argument("--teacher", metavar="ENCODER", help="a large encoder; it needs a GPU")
+    parser.add_argument(
+        "--resume",
+        nargs=2,
+        metavar=("MODEL", "ROUND"),
+        help="go on from a built model, whose last round this was; use it with --only",
+    )
     parser.add_argument("--version", default="2")
     options = parser.parse_args()
     logging.basicConfig(format="%(asctime)s %(message)s")
@@ -35,6 +41,8 @@ def main() -> None:
 
     corpus = load_corpus(options.data, max(len(plan.rounds) for plan in PLANS.values()))
     for name in [options.only] if options.only else PLANS:
+        if options.resume:
+            resume_from(Path(options.resume[0]), name, options.work, int(options.resume[1]))
         if options.teacher:
             train_teacher(name, options.teacher, corpus, options.work)
         train_reader(name, options.data, options.work, len(PLANS[name].rounds) - 1)

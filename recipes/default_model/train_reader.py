@@ -1,6 +1,7 @@
 """Fine-tune a reader round by round, with a checkpoint after each."""
 
 import logging
+import shutil
 from pathlib import Path
 
 import pandas as pd
@@ -13,8 +14,10 @@ from recipes.default_model.own_data import LABELS
 from recipes.default_model.plans import PLANS
 from recipes.default_model.teacher import with_teacher
 from recipes.default_model.vocabularies import EXITS
+from unbarb_classifier.models.cascade_manifest import CascadeManifest
 from unbarb_classifier.models.probability import sigmoid
 from unbarb_classifier.training.cascade.encoding import WINDOW, encode
+from unbarb_classifier.training.cascade.export import import_reader
 from unbarb_classifier.training.cascade.network import Reader
 from unbarb_classifier.training.fit import fit, predict
 
@@ -25,11 +28,10 @@ _LONGEST_PARALLEL = 70
 
 
 def train_reader(name: str, data: Path, work: Path, last_round: int) -> None:
-    """Train each round up to `last_round` that `work` does not hold yet."""
+    """Train each round up to `last_round` that follows the newest one in `work`."""
     plan = PLANS[name]
-    for number, step in enumerate(plan.rounds[: last_round + 1]):
-        if (checkpoint := _checkpoint(work, name, number)).exists():
-            continue
+    for number in range(_newest_round(work, name) + 1, last_round + 1):
+        step = plan.rounds[number]
         corpus = with_teacher(load_corpus(data, number), name, work)
         if number:
             tokenizer, reader = load_reader(name, work, number - 1)
@@ -44,7 +46,15 @@ def train_reader(name: str, data: Path, work: Path, last_round: int) -> None:
         sizes = len(examples.tokens), sum(map(len, examples.tokens))
         logger.info("%s, round %d: %d rows, %d tokens", name, number, *sizes)
         fit(reader, [examples], rate=step.rate, word_rate=2e-4, batch_tokens=BATCH_TOKENS)
-        save_file(reader.cpu().state_dict(), checkpoint)
+        save_file(reader.cpu().state_dict(), _checkpoint(work, name, number))
+
+
+def resume_from(model: Path, name: str, work: Path, number: int) -> None:
+    """Take a built cascade for that round's checkpoint, so that no earlier round runs again."""
+    folder = model / name
+    reader = import_reader([folder / file for file in CascadeManifest.read(folder).reader_files])
+    save_file(reader.state_dict(), _checkpoint(work, name, number))
+    shutil.copy(folder / "tokenizer.json", work / f"{name}-tokenizer.json")
 
 
 def load_reader(name: str, work: Path, number: int) -> tuple[Tokenizer, Reader]:
@@ -60,7 +70,7 @@ def with_english_judgement(corpus: pd.DataFrame, work: Path) -> pd.DataFrame:
     parallel = (corpus.set == "parallel") & (corpus.text.str.len() < _LONGEST_PARALLEL)
     if not (saved := work / "parallel.parquet").exists():
         sentences = corpus.english[parallel].unique().tolist()
-        tokenizer, reader = load_reader("english", work, 0)
+        tokenizer, reader = load_reader("english", work, _newest_round(work, "english"))
         logits = predict(reader, encode(sentences, tokenizer, "english"), BATCH_TOKENS)[:, -1]
         pd.DataFrame(sigmoid(logits), sentences, LABELS).to_parquet(saved)
     corpus = corpus.copy()
@@ -68,6 +78,11 @@ def with_english_judgement(corpus: pd.DataFrame, work: Path) -> pd.DataFrame:
         pd.read_parquet(saved).loc[corpus.english[parallel]].to_numpy(float)
     )
     return corpus
+
+
+def _newest_round(work: Path, name: str) -> int:
+    rounds = range(len(PLANS[name].rounds))
+    return max((n for n in rounds if _checkpoint(work, name, n).exists()), default=-1)
 
 
 def _checkpoint(work: Path, name: str, number: int) -> Path:
