@@ -15,7 +15,7 @@ FEED = ROOT / "examples" / "feed.jsonl"
 COMMAND = [sys.executable, "-m", "unbarb"]
 ENVIRONMENT = {
     **{name: value for name, value in os.environ.items() if not name.startswith("UNBARB_")},
-    "PYTHONPATH": str(ROOT / "tests"),
+    "PYTHONPATH": os.pathsep.join(filter(None, [str(ROOT / "tests"), os.getenv("PYTHONPATH")])),
     "PYTHONUNBUFFERED": "1",  # as in most containers, and the harder case for whole lines
 }
 
@@ -54,6 +54,22 @@ def stack(broker, tmp_path):
     stack = Stack(broker, tmp_path)
     yield stack
     stack.close()
+
+
+@pytest.fixture(scope="session")
+def postgresql():
+    from databases import running_postgresql
+
+    with running_postgresql() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database(request, tmp_path):
+    """The address of an empty review queue."""
+    if request.param == "sqlite":
+        return str(tmp_path / "queue.db")
+    return request.getfixturevalue("postgresql").new_database()
 
 
 def unbarb(*arguments, input=b"", env=None, cwd=None, status=0):

@@ -26,6 +26,12 @@ from unbarb_shared.errors import ConfigError, SinkError, require
 _WAIT_SECONDS = 60
 _SCRUB_WAIT_SECONDS = 2
 _WRITERS_LOCK = int.from_bytes(b"unbarb")
+_SQLITE_SETTINGS = (
+    "page_size = 1024",  # small, since each row is padded by a page: see `schema`
+    "journal_mode = WAL",
+    "synchronous = FULL",
+    "secure_delete = ON",
+)
 
 
 class Database:
@@ -130,8 +136,10 @@ def _url(address: str) -> URL:
 def _sqlite(url: URL, create: bool) -> Engine:
     path = Path(str(url.database)).absolute()
     if not path.is_file():
-        if not create or path.exists() or not path.parent.is_dir():
+        if not create:
             raise ConfigError(f"cannot open the review queue {url.database}: no such file")
+        if path.exists() or not path.parent.is_dir():
+            raise ConfigError(f"cannot write {url.database}: name a file in a folder that exists")
         path.touch(mode=0o600)  # it holds what was withheld
     engine = create_engine(
         url.set(database=str(path)),
@@ -142,7 +150,7 @@ def _sqlite(url: URL, create: bool) -> Engine:
 
     @event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _: object) -> None:
-        for setting in ("journal_mode = WAL", "synchronous = FULL", "secure_delete = ON"):
+        for setting in _SQLITE_SETTINGS:
             connection.execute(f"PRAGMA {setting}").close()
 
     return engine

@@ -9,7 +9,8 @@ from unbarb.review import store
 from unbarb.review.case import Case, Entry, Request, key_of
 from unbarb.review.queue import ReviewQueue
 from unbarb.review.store import Stored
-from unbarb_shared.errors import UnbarbError
+from unbarb_shared.errors import InputError, UnbarbError
+from unbarb_shared.labels import LABELS
 from unbarb_shared.records import MAX_POST_CHARACTERS, Action, Decision, Result
 
 _MOST_REQUESTS = 20
@@ -57,6 +58,8 @@ def decide(queue: ReviewQueue, ruling: Ruling, moderator: str) -> Stored:
         if stored is None:
             raise NotInQueueError("The post is not in the queue.")
         case = stored.case
+        if not set(ruling.labels or ()) <= {*LABELS, *(case.result.scores or ())}:
+            raise InputError("labels: use the standard labels, or the model's own")
         entry = Entry(
             **ruling.model_dump(include={"source", "id", "output", "labels"}),
             digest=case.digest,
@@ -64,7 +67,7 @@ def decide(queue: ReviewQueue, ruling: Ruling, moderator: str) -> Stored:
             at=queue.now(),
             moderator=moderator,
         )
-        if _repeats_last(entry, case):
+        if ruling.version != case.version and _repeats_last(entry, case):
             return stored
         _check(ruling, case, moderator)
         # The old place is kept, so that an undone item is the next one again.

@@ -24,26 +24,31 @@ metadata = MetaData()
 
 # Times are seconds since 1970. A `key` is a digest of a post's source and id, which may be too
 # long for an index. JSON columns hold what may contain U+0000, which PostgreSQL's text cannot.
+#
+# Users' words must come after `padding`, which SQLite fills with a page of zeros. That puts them in
+# overflow pages, which never move and which `secure_delete` wipes. When SQLite moves a row between
+# ordinary pages, it can leave a copy behind that no later deletion finds.
 
 items = Table(
     "review_items",
     metadata,
     Column("number", _SERIAL, primary_key=True),
     Column("key", LargeBinary, nullable=False),
-    Column("result", Text, nullable=False),
     Column("queued_at", Double, nullable=False),
     Column("expires_at", Double, nullable=False),
-    # The rest follows from the result and the log, and serves filters and counts.
+    # From here to `searched`, all follows from the result and the log, for filters and counts.
     Column("waiting", Boolean, nullable=False),
     Column("urgency", Integer, nullable=False),
     Column("community", Text, nullable=False),
     Column("labels", Text, nullable=False),
     Column("overturned", Text, nullable=False),
     Column("request", Text),
+    Column("padding", LargeBinary),
     Column("searched", Text, nullable=False),
+    Column("result", Text, nullable=False),
     Index("review_items_by_key", "key", unique=True),
     Index("review_items_by_expiry", "expires_at"),
-    Index("review_items_in_order", "waiting", "urgency", "number", "labels"),
+    Index("review_items_in_order", "waiting", "urgency", "number", "labels", "overturned"),
     Index("review_items_by_community", "waiting", "community", "urgency", "number"),
     Index("review_items_by_request", "waiting", "request", "urgency", "number"),
     sqlite_autoincrement=True,
@@ -61,9 +66,10 @@ log = Table(
     Column("event", Text, nullable=False),
     Column("at", Double, nullable=False),
     Column("moderator", Text),
+    Column("labels", JSON(none_as_null=True)),
+    Column("padding", LargeBinary),
     Column("output", JSON(none_as_null=True)),
     Column("note", JSON(none_as_null=True)),
-    Column("labels", JSON(none_as_null=True)),
     Index("review_log_by_key", "key"),
     Index("review_log_by_event", "event", "at"),
     sqlite_autoincrement=True,

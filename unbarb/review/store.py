@@ -99,6 +99,11 @@ def labels_column(labels: Iterable[str]) -> str:
     return "".join(f",{label}" for label in labels).replace("\0", " ") + ","
 
 
+def labels_from(column: str) -> list[str]:
+    """The reverse of `labels_column`."""
+    return column.split(",")[1:-1]
+
+
 def _row(stored: Stored) -> dict[str, Any]:
     case, result = stored.case, stored.case.result
     place = {} if stored.number is None else {"number": stored.number}
