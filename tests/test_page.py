@@ -62,7 +62,7 @@ def test_typing_on_a_phone_shows_the_verdict_all_labels_and_the_rewrite(page, lo
     page.expect("#marked", "😀 Fix the damn build.")
     page.expect("#marked mark", "damn")
     page.fill("#text", "[self_harm=0.9] I need help")
-    page.expect("#action, #review", "passed", "self_harm")
+    page.expect("#action, #review-reason", "passed", "self_harm")
     page.fill("#text", HTML)
     page.expect("#marked", HTML)
     assert page.run("return document.documentElement.scrollWidth") <= 360

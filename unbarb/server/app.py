@@ -44,6 +44,8 @@ class About(BaseModel):
     labels: list[str] = Field(description="The standard labels, and any of the model's own.")
     thresholds: dict[str, float] = Field(description="For each label that the model scores.")
     live: bool
+    sinks: bool = Field(description="Whether the results of `posts` go on to sinks.")
+    review: bool = Field(description="Whether there is a review queue.")
     needs_key: bool
 
 
@@ -52,15 +54,17 @@ def create_app(
     options: HttpOptions,
     scheduler: Scheduler,
     feed: LiveFeed | None,
-    sinks: Sinks | None = None,
+    sinks: Sinks | None,
 ) -> ASGIApp:
     """The whole server."""
-    keys, metrics = Keys(options.api_keys), Metrics("serve")
+    keys, metrics = Keys(options), Metrics("serve")
     about = About(
         model=pipeline.model.version,
         labels=list(dict.fromkeys([*LABELS, *pipeline.model.labels])),
         thresholds=pipeline.thresholds,
         live=feed is not None,
+        sinks=sinks is not None,
+        review=bool(sinks and sinks.review),
         needs_key=bool(options.api_keys),
     )
     endpoints = [
@@ -69,6 +73,10 @@ def create_app(
         *LiveApi(feed).endpoints,
         *_status_endpoints(about, metrics),
     ]
+    if sinks and sinks.review:
+        from unbarb.server.review import ReviewApi  # SQLAlchemy is slow to import
+
+        endpoints += ReviewApi(sinks.review, keys, pipeline, scheduler).endpoints
     constants = dict(_page_files())
     constants["/openapi.json"] = json_response(
         openapi_document(endpoints, has_keys=about.needs_key)

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from typing import Any, Literal, Self
 
@@ -108,6 +109,7 @@ class NativeApi:
         self, pipeline: Pipeline, scheduler: Scheduler, metrics: Metrics, sinks: Sinks | None
     ) -> None:
         self._sinks = sinks
+        self._sinks_thread = ThreadPoolExecutor(1, "unbarb-sinks")  # a slow sink takes no other
         self._pipeline = pipeline
         self._scheduler = scheduler
         self._metrics = metrics
@@ -135,7 +137,8 @@ class NativeApi:
             if len(results) < len(posts) and await request.is_disconnected():
                 raise ClientDisconnect
         if self._sinks and asked.posts:  # `texts` have no ids by which a sink could know them
-            encoded = await asyncio.to_thread(_publish, self._sinks, results)
+            loop = asyncio.get_running_loop()
+            encoded = await loop.run_in_executor(self._sinks_thread, _publish, self._sinks, results)
         self._metrics.observe(Delivery(results, 0, time.monotonic() - started))
         return Response(b'{"results":[%b]}' % b",".join(encoded), media_type=JSON)
 

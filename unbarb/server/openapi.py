@@ -14,6 +14,7 @@ from unbarb.server.errors import JSON, Refusal, wrong_key
 
 Schemas = dict[tuple[Any, JsonSchemaMode], dict[str, Any]]
 
+_REFERENCE = "#/components/schemas/{model}"
 _SECURITY_SCHEMES = {
     "bearer": {"type": "http", "scheme": "bearer"},
     "header": {"type": "apiKey", "in": "header", "name": "X-Goog-Api-Key"},
@@ -37,7 +38,7 @@ def openapi_document(endpoints: Sequence[Endpoint], *, has_keys: bool) -> dict[s
         used += (endpoint.body, "validation"), (endpoint.answer, "serialization")
     schemas, definitions = TypeAdapter.json_schemas(
         [(kind, mode, TypeAdapter(kind)) for kind, mode in used if isinstance(kind, type)],
-        ref_template="#/components/schemas/{model}",
+        ref_template=_REFERENCE,
     )
     paths: dict[str, Any] = {}
     for endpoint in endpoints:
@@ -68,7 +69,8 @@ def _operation(endpoint: Endpoint, schemas: Schemas) -> dict[str, Any]:
         "responses": responses,
     }
     if endpoint.query:
-        fields = TypeAdapter(endpoint.query).json_schema()["properties"].items()
+        schema = TypeAdapter(endpoint.query).json_schema(ref_template=_REFERENCE)
+        fields = schema["properties"].items()
         operation["parameters"] = [{"name": n, "in": "query", "schema": s} for n, s in fields]
     if endpoint.body:
         body = content(endpoint.body, "validation")

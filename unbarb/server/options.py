@@ -2,8 +2,9 @@
 
 import re
 from pathlib import Path
+from typing import Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from unbarb.pipeline.options import PipelineOptions
 from unbarb.sinks.options import SinkOptions
@@ -23,6 +24,7 @@ class HttpOptions(Options):
     )
     port: int = option(8080, "PORT", "8080 by default.", ge=0, le=65535)
     api_keys: Words = Field(default=[], repr=False)  # no flag: other users can read a command line
+    moderator_keys: Words = Field(default=[], repr=False)
     no_auth: bool = switch("Listen on any address with no keys.")
     public_url: str | None = option(None, "URL", "The address that clients use, if behind a proxy.")
     allow_origin: Words = option(
@@ -34,6 +36,20 @@ class HttpOptions(Options):
     suggestions: Path | None = option(
         None, "FILE", "Keep suggestscore feedback here, as training data."
     )
+
+    def moderators(self) -> list[tuple[str, str]]:
+        """Each moderator's name and key."""
+        entries = (entry.partition(":") for entry in self.moderator_keys)
+        return [(name.strip(), key.strip()) for name, _, key in entries]
+
+    @model_validator(mode="after")
+    def _check_moderators(self) -> Self:
+        if not all(name and key for name, key in self.moderators()):
+            raise ValueError("moderator_keys: write each as NAME:KEY")
+        keys = [key for _, key in self.moderators()]
+        if len(set(keys).difference(self.api_keys)) < len(keys):
+            raise ValueError("moderator_keys: a moderator's key must be nobody else's")
+        return self
 
     @field_validator("allow_origin")
     @classmethod

@@ -42,7 +42,8 @@ function exampleCard(path, { summary, value }, needsKey, about) {
   const command = element("pre", "command", lines.join(" \\\n  "));
   const answer = element("pre", "answer", about ? "…" : "The answer appears once the page is connected.");
   answer.tabIndex = 0;
-  if (about) showAnswer(answer, call(path, value));
+  if (about?.sinks && value.posts) answer.textContent = "Not run here, since these posts would go to the server's sinks.";
+  else if (about) showAnswer(answer, call(path, value));
   const title = element("h2", "", summary, copyButton(command));
   return element("div", "card", title, command, element("h3", "quiet", "The answer"), answer);
 }

@@ -3,12 +3,18 @@
 import { ApiView } from "./api.js";
 import { byId, say } from "./dom.js";
 import { LiveView } from "./live.js";
+import { ReviewView } from "./review.js";
 import { Refusal, call, hasKey, setKey } from "./server.js";
 import { TryView } from "./try.js";
 
 const RETRY_MILLISECONDS = 2000;
 
-const views = { try: new TryView(onFailure), live: new LiveView(onFailure), api: new ApiView() };
+const views = {
+  try: new TryView(onFailure),
+  live: new LiveView(onFailure),
+  review: new ReviewView(onFailure),
+  api: new ApiView(),
+};
 let about = null;
 let attempts = 0;
 let retryTimer = null;
@@ -27,6 +33,7 @@ function showView() {
     link.ariaCurrent = name === current ? "page" : null;
   }
   views.live.stop(); // a browser has only six connections to a host, for all its tabs
+  views.review.stop();
   if (about || current === "api") views[current].start(about);
 }
 
@@ -50,8 +57,9 @@ async function connect() {
 
 function onFailure(error) {
   clearTimeout(retryTimer);
-  if (error.status === 401) {
-    say("problem", hasKey() ? "Wrong key. Check it, and try again." : null);
+  if (error.status === 401 || error.status === 403) {
+    const wrongKey = hasKey() ? "Wrong key. Check it, and try again." : null;
+    say("problem", error.status === 403 ? error.message : wrongKey);
     byId("key").hidden = false;
     return;
   }

@@ -1,4 +1,4 @@
-// The parts of a result, as both views show them.
+// The parts of a result, as the views show them.
 
 import { element, toned } from "./dom.js";
 

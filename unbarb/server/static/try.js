@@ -70,7 +70,7 @@ export class TryView {
     byId("output").replaceChildren(result ? safeText(result) : "");
     byId("labels").textContent = result ? result.labels.join(", ") || "none" : NOTHING;
     byId("language").textContent = result?.language ? languageName(result.language) : NOTHING;
-    byId("review").textContent = result ? (result.review ?? "not needed") : NOTHING;
+    byId("review-reason").textContent = result ? (result.review ?? "not needed") : NOTHING;
     const { labels, thresholds } = this.#about;
     byId("scores").replaceChildren(...labels.map((name) => scoreRow(name, thresholds[name], result)));
   }
