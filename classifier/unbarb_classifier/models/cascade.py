@@ -18,6 +18,7 @@ from unbarb_classifier.models.folder import SavedModel
 from unbarb_classifier.models.networks import Logits, Network
 from unbarb_classifier.models.probability import sigmoid
 from unbarb_classifier.models.windows import split_windows
+from unbarb_classifier.models.word_pieces import WordPieces
 from unbarb_shared.errors import ModelError
 from unbarb_shared.text import normalize, sentences, tidy
 
@@ -63,8 +64,9 @@ class Cascade(SavedModel):
         self.version += ("" if gate else "+nogate") + ("" if reader else "+noreader")
         self._uses_gate, self._uses_reader = gate, reader
         self._normalize = NORMALIZERS[manifest.normalizer]
-        self._tokenizer = Tokenizer.from_file(str(self._folder / "tokenizer.json"))
-        self._first, self._last = end_tokens(self._tokenizer)
+        tokenizer = Tokenizer.from_file(str(self._folder / "tokenizer.json"))
+        self._first, self._last = end_tokens(tokenizer)
+        self._word_pieces = WordPieces(tokenizer)
         self._gate = Network([self._folder / "gate.onnx"], len(self.labels))
         self._threads = threads or usable_cores()
 
@@ -117,10 +119,8 @@ class Cascade(SavedModel):
         return [texts[start:end] for start, end in pairwise(cuts) if start < end]
 
     def _tokenize(self, texts: Sequence[str]) -> list[Sentences]:
-        split = [[text[start:end] for start, end in sentences(text)] for text in texts]
-        normalized = list(map(self._normalize, chain.from_iterable(split)))
-        encodings = iter(self._tokenizer.encode_batch_fast(normalized))
-        return [[encoding.ids for encoding in islice(encodings, len(text))] for text in split]
+        encode, normalize = self._word_pieces.encode, self._normalize
+        return [[encode(normalize(text[a:b])) for a, b in sentences(text)] for text in texts]
 
     def _enclosed(self, windows: Sequence[list[int]]) -> list[list[int]]:
         first, last = self._first, self._last

@@ -7,6 +7,7 @@ from tokenizers import Tokenizer
 from unbarb_classifier.models.cascade import NORMALIZERS, end_tokens
 from unbarb_classifier.models.cascade_manifest import Normalizer
 from unbarb_classifier.models.windows import both_ends
+from unbarb_classifier.models.word_pieces import WordPieces
 
 WINDOW = 128
 
@@ -14,5 +15,5 @@ WINDOW = 128
 def encode(texts: Sequence[str], tokenizer: Tokenizer, normalizer: Normalizer) -> list[list[int]]:
     """One window for each text."""
     first, last = end_tokens(tokenizer)
-    encodings = tokenizer.encode_batch_fast(list(map(NORMALIZERS[normalizer], texts)))
-    return [[first, *both_ends(encoding.ids, WINDOW - 2), last] for encoding in encodings]
+    encoded = map(WordPieces(tokenizer).encode, map(NORMALIZERS[normalizer], texts))
+    return [[first, *both_ends(tokens, WINDOW - 2), last] for tokens in encoded]
