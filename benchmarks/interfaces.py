@@ -44,10 +44,10 @@ def check(texts, folder):
     return None if texts[1:] else seconds(f"{UNBARB} check -- {shlex.quote(texts[0])}")
 
 
-def run(ending, output, texts, folder):
+def run(ending, output, texts, folder, options=""):
     """File to file."""
     path = write(texts, folder / f"posts{ending}")
-    return seconds(f"{UNBARB} run {path} --quiet --output {folder}/results{output}")
+    return seconds(f"{UNBARB} run {path} --quiet --output {folder}/results{output} {options}")
 
 
 def pipes(texts, folder):
@@ -86,6 +86,7 @@ INTERFACES = {
     "`unbarb run`, Parquet": partial(run, ".parquet", ".parquet"),
     "`unbarb run`, zstd to JSON Lines": partial(run, ".zst", ".jsonl"),
     "`unbarb run`, text to JSON Lines": partial(run, ".txt", ".jsonl"),
+    "`unbarb run --model quick`": partial(run, ".jsonl", ".jsonl", options="--model quick"),
     "The stages over pipes": pipes,
     "The stages over Kafka": kafka,
     "HTTP, `/v1/moderate`": http,

@@ -1,6 +1,8 @@
 """Start-up, memory, and how time grows."""
 
+import random
 import statistics
+import string
 import subprocess
 import sys
 import time
@@ -16,6 +18,11 @@ atexit.register(lambda: print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/st
 runpy.run_module("unbarb", run_name="__main__")
 """
 FREE_MODEL = "plugins_for_tests:Constant"
+CHARACTERS = {
+    "letters with no space": string.ascii_letters,
+    "marks and markup": string.punctuation + "ab \n",
+    "Chinese and emoji": "我们你他的是在有人这中大。😀🔥",
+}
 
 
 def run(path, *options):
@@ -33,7 +40,7 @@ def median(measure):
 
 def limits(texts, folder):
     """The rows of the table."""
-    for command in ("--help", "check 'Fix the damn build.'"):
+    for command in ("--help", "check 'Fix the damn build.'", "check 'Arregla esta mierda ya.'"):
         yield f"`unbarb {command}`", f"{median(lambda c=command: seconds(f'{UNBARB} {c}')):.2f} s"
     tenth, whole = write(texts[::10], folder / "tenth.jsonl"), write(texts, folder / "whole.jsonl")
     (short, small), (long, large) = run(tenth), run(whole)
@@ -41,9 +48,12 @@ def limits(texts, folder):
     yield "Time of `run` on ten times the tweets", f"{long / short:.1f} times"
     plumbing = run(whole, "--model", FREE_MODEL)[0]
     yield "Start-up, reading, records and writing, of `run`'s time", f"{plumbing / long:.0%}"
-    moderator, text = Moderator(), " ".join(texts[:2000])
+    moderator, rng = Moderator(), random.Random(0)
 
-    def moderate(length):
-        return 1 / median(lambda: rate(moderator.moderate, [text[:length]]))
+    def moderate(text):
+        return 1 / median(lambda: rate(moderator.moderate, [text]))
 
-    yield "Time on a post ten times as long", f"{moderate(100_000) / moderate(10_000):.1f} times"
+    drawn = {name: "".join(rng.choices(pool, k=100_000)) for name, pool in CHARACTERS.items()}
+    for name, text in ({"tweets": " ".join(texts[:2000])} | drawn).items():
+        growth = moderate(text[:100_000]) / moderate(text[:10_000])
+        yield f"Time on a post ten times as long: {name}", f"{growth:.1f} times"

@@ -5,10 +5,13 @@ import tempfile
 import time
 from pathlib import Path
 
+import numpy as np
+
 from common import parser, print_table
 from interfaces import INTERFACES
 from limits import limits
 from peers import PEERS
+from unbarb_classifier.models.cores import usable_cores
 from workloads import workloads
 
 PEER_SECONDS = 8
@@ -35,12 +38,19 @@ def cell(seconds, reference_seconds, posts):
     return f"{posts / seconds:,.0f} ({times:,.{int(times < 10)}f}×)"
 
 
+def vector_instructions():
+    """Those that decide how quickly int8 runs."""
+    found = np._core._multiarray_umath.__cpu_features__
+    return ", ".join(name for name in ("AVX2", "AVX512F", "AVX512VNNI", "ASIMDDP") if found[name])
+
+
 def main():
     """Print the tables."""
     arguments = parser(__doc__)
     arguments.add_argument("--scale", type=float, default=1, help="0.1 for a quick look")
     arguments.add_argument("--only", help="the reference, and the rows that match this pattern")
     options = arguments.parse_args()
+    print(f"{usable_cores()} cores, with {vector_instructions()}\n")
     columns = workloads(options.data, options.scale)
     sizes = [len(texts) for texts in columns.values()]
     with tempfile.TemporaryDirectory() as folder:

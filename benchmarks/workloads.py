@@ -24,6 +24,8 @@ def workloads(data, scale):
     comments = [" ".join(t.split()) for t in pd.read_parquet(data / "test/jigsaw.parquet").text]
     long = [comment for comment in comments if 300 < len(comment) < 3000]
     toxic = list(pd.read_parquet(data / "test/paradetox.parquet").text)
+    foreign = pd.read_parquet(data / "test/multilingual.parquet").query("language != 'el'").text
+    foreign = [" ".join(text.split()) for text in foreign.sample(frac=1, random_state=0)]
     many = spliced(tweets, tweets, max(1000, int(200_000 * scale)))
     made = {
         "tweet": many[:1],
@@ -31,6 +33,7 @@ def workloads(data, scale):
         "tweets ": many,
         "long": spliced(long, long, int(5000 * scale)),
         "toxic": spliced(toxic, tweets, int(20_000 * scale), keep=0.85),
+        "not English": [text for text in foreign if len(text) <= 280][: int(10_000 * scale)],
     }
     return {f"{len(texts):,} {name.strip()}": texts for name, texts in made.items()}
 
