@@ -1,18 +1,15 @@
 """One post that may need action, with all that its words show under one policy."""
 
-from functools import cached_property
-
 from unbarb_neutralizer import screening
-from unbarb_neutralizer.matching.draft import Change, edits_text
+from unbarb_neutralizer.margins import FAINT, POSSIBLE
+from unbarb_neutralizer.matching.draft import edits_text
 from unbarb_neutralizer.matching.prose import Prose
 from unbarb_neutralizer.matching.rulebook import CITED
+from unbarb_neutralizer.scoring import Scorer
 from unbarb_neutralizer.watchlist import Watchlist
 from unbarb_shared.labels import ATTACKS, ScoreMap, flagging, reached
 from unbarb_shared.policy import Policy
 from unbarb_shared.records import ScoredPost
-
-NEAR = 0.8
-"""From this share of a threshold, a score is near it."""
 
 
 class Case:
@@ -21,40 +18,33 @@ class Case:
     def __init__(self, post: ScoredPost, policy: Policy, watchlist: Watchlist) -> None:
         self.post, self.policy, self.watchlist = post, policy, watchlist
         self.text = post.text or ""
-        self.scores: ScoreMap = post.scores or {}
         self.thresholds = post.thresholds | policy.thresholds
+        self.judge_by(post.scores or {})
+        self.score = Scorer()
         self.hits = watchlist.hits(self.text, is_flagged=bool(self.labels))
         self.found = {hit.kind for hit in self.hits}
         self.prose = Prose(self._with_cited_slurs_covered())
         self.reading = watchlist.read(self.prose.text)
+        self.changes = list(filter(edits_text, self.reading.strong_changes))
+        """What the rules for strong words would edit, or refuse to."""
+        self.own_changes = list(filter(screening.is_own, self.changes))
+        self.is_demeaning = any(screening.is_demeaning(self.reading, c) for c in self.changes)
+        """Whether it uses a word such as "retard", which is acted on whatever the scores."""
+
+    def judge_by(self, scores: ScoreMap) -> None:
+        """Set `scores`, and the `labels` by which they flag the post."""
+        self.scores = scores
+        self.labels = flagging(scores, self.thresholds)
 
     def _with_cited_slurs_covered(self) -> str:
         """The rules mask a covered word, and the classifier never sees it."""
+        if not self.hits:
+            return self.text
         cells = list(self.text)
         for start, end, kind in self.hits:
             if kind == "cited" or (kind == "slur" and "identity_hate" not in self.policy.withhold):
                 cells[start:end] = CITED * (end - start)
         return "".join(cells)
-
-    @cached_property
-    def changes(self) -> list[Change]:
-        """What the rules for strong words would edit, or refuse to."""
-        return list(filter(edits_text, self.reading.strong_changes))
-
-    @property
-    def labels(self) -> list[str]:
-        """The labels that flag the post."""
-        return flagging(self.scores, self.thresholds)
-
-    @property
-    def own_changes(self) -> list[Change]:
-        """The claims of the policy's own rules."""
-        return [change for change in self.changes if screening.is_own(change)]
-
-    @cached_property
-    def is_demeaning(self) -> bool:
-        """Whether it uses a word such as "retard", which is acted on whatever the scores."""
-        return any(screening.is_demeaning(self.reading, change) for change in self.changes)
 
     @property
     def needs_action(self) -> bool:
@@ -67,14 +57,11 @@ class Case:
         changes = self.changes if self.labels else self.own_changes
         return "slur" in self.found or any(map(screening.is_slur, changes))
 
-    @property
-    def nearly_withheld_for(self) -> list[str]:
-        """The labels that withhold, and that a flagged post comes near to."""
-        near = reached(self.scores, self.thresholds, NEAR) if self.labels else []
-        identities = self.reading.rulebook.identities
-        if identities and identities.isdisjoint(word.plain for word in self.reading.words):
-            # Swearing alone lifts this score, and the post names no group.
-            near = [label for label in near if label != "identity_hate"]
+    def withholding(self, scores: ScoreMap, share: float) -> list[str]:
+        """The labels that withhold a post, and that reach this share of their thresholds."""
+        near = reached(scores, self.thresholds, share)
+        if "identity_hate" in near and not self.reading.may_name_a_group():
+            near.remove("identity_hate")  # swearing alone lifts this score
         return [label for label in self.policy.withhold if label in near]
 
     @property
@@ -91,16 +78,25 @@ class Case:
 
     @property
     def is_hostile(self) -> bool:
-        """Whether it is an attack, is close to one, or is flagged for more than its swearing."""
+        """Whether it may be an attack, or is flagged for more than its swearing."""
+        if self.is_attack or "insult" in self.attacks_in(self.scores, POSSIBLE):
+            return True
         is_not_obscene = self.scores.get("obscene") is not None and "obscene" not in self.labels
-        is_flagged_for_more = is_not_obscene and self.labels and "cited" not in self.found
-        return bool(self.is_attack or self.attacks_in(self.scores) or is_flagged_for_more)
+        return bool(is_not_obscene and self.labels and "cited" not in self.found)
+
+    def is_civil(self, scores: ScoreMap) -> bool:
+        """The stricter test for what remains of a hostile post."""
+        return not self.attacks_in(scores, POSSIBLE) and not self.hints_at("insult", scores)
+
+    def hints_at(self, label: str, scores: ScoreMap) -> bool:
+        """Whether the model sees even a faint sign of the label."""
+        return label in reached(scores, self.thresholds, FAINT)
 
     def flags(self, scores: ScoreMap) -> bool:
         """Whether a text with these scores would be flagged under the same policy."""
         return bool(flagging(scores, self.thresholds))
 
-    def attacks_in(self, scores: ScoreMap, share: float = NEAR) -> list[str]:
+    def attacks_in(self, scores: ScoreMap, share: float) -> list[str]:
         """The labels of attack that reach this share of their thresholds."""
         return [label for label in reached(scores, self.thresholds, share) if label in ATTACKS]
 

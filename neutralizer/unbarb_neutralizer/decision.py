@@ -5,9 +5,10 @@ from functools import cached_property
 from typing import Any
 
 from unbarb_neutralizer import excuses, grounds, screening
-from unbarb_neutralizer.case import NEAR, Case
+from unbarb_neutralizer.case import Case
 from unbarb_neutralizer.grounds import Ground
 from unbarb_neutralizer.languages import why_unsupported
+from unbarb_neutralizer.margins import NEAR
 from unbarb_neutralizer.scoring import Asking
 from unbarb_neutralizer.vetting import best_rewrite
 from unbarb_neutralizer.watchlist import Watchlists
@@ -47,13 +48,13 @@ class Judge:
         allows_words = case.labels and self._policy.allow
         if allows_words and (abuse := excuses.abuse_by_allowed_word(case, self._plain.of(post))):
             return self._withheld(case, self._bar(case) or abuse)
-        case.scores = yield from excuses.scores_that_count(case)
+        case.judge_by((yield from excuses.scores_that_count(case)))
         if not case.needs_action:
             return self._excused(case)
         if ground := self._bar(case):
             return self._withheld(case, ground)
         if self._policy.swearing == "allow" and (yield from excuses.only_swears(case)):
-            case.scores = {}
+            case.judge_by({})
             if not case.needs_action:
                 return self._excused(case)
         if not self._rewrite:
@@ -92,7 +93,7 @@ class Judge:
             return grounds.for_labels(labels)
         if "identity_hate" in self._policy.withhold and case.has_slur:
             return grounds.SLUR
-        if labels := case.nearly_withheld_for:
+        if case.labels and (labels := case.withholding(case.scores, NEAR)):
             return grounds.for_labels(labels, only_near=True)
         if self._cannot_judge(case.post):
             reason = f"{why_unsupported(case.post)}, so a rewrite cannot be checked"

@@ -8,7 +8,7 @@ from unbarb_neutralizer.matching.draft import edits_text
 from unbarb_neutralizer.matching.reading import Reading, allowed_word_removals
 from unbarb_neutralizer.matching.rulebook import ALLOWED
 from unbarb_neutralizer.matching.syntax import MASK, VERDICTS
-from unbarb_neutralizer.scoring import Asking, score
+from unbarb_neutralizer.scoring import Asking
 from unbarb_neutralizer.watchlist import Watchlist
 from unbarb_shared.labels import ATTACKS, ScoreMap
 
@@ -22,7 +22,7 @@ def scores_that_count(case: Case) -> Asking[ScoreMap]:
     removals = allowed_word_removals(reading.strong_changes) + cited
     if not removals or not case.labels:
         return case.scores
-    [rest] = yield from score(f"{reading.text_after(removals)} {case.prose.addresses}".rstrip())
+    [rest] = yield from case.score(f"{reading.text_after(removals)} {case.prose.addresses}")
     standing = set(ATTACKS if aims_allowed_word(reading) else ())
     if cited:
         standing.add("obscene")  # the words are no attack, but they are still to be masked
@@ -81,5 +81,5 @@ def only_swears(case: Case) -> Asking[bool]:
         for first, last, rule in swearing
     ]
     rest = case.reading.text_after(swaps + allowed_word_removals(case.reading.strong_changes))
-    [scores] = yield from score(f"{rest} {case.prose.addresses}".rstrip())
+    [scores] = yield from case.score(f"{rest} {case.prose.addresses}")
     return not case.flags(scores)

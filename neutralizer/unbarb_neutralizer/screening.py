@@ -1,17 +1,14 @@
 """What a post's words show, whatever its scores: what kind of offence, and where."""
 
-import re
-
 from unbarb_neutralizer.languages.en.grammar import YOU
 from unbarb_neutralizer.languages.en.lexicon import blame
 from unbarb_neutralizer.matching.draft import Change, edits_text
 from unbarb_neutralizer.matching.reading import Reading
 
+INTENSIFIER = "intensifiers.adverb"
+"""The rules that drop a word which only adds force."""
+
 _LEAST_BLAME_FOR_SPAN = 0.5
-_PLAIN_SWEARING = re.compile(
-    r"(?:bull|horse|dog|bat|ape|god|cluster)?(?:f+u*c*k+|shit+|shite|shat|crap+|dam[nm]|piss|hell)"
-    r"(?:s|y|ed|in|ing|it|show|storm|load|less)?|bollocks|bloody|wtf|af"
-)
 _DISMISSING = ("idioms.dismissal", "words.fuck")
 
 
@@ -57,13 +54,15 @@ def is_swearing(change: Change) -> bool:
     return not change.rule.name.endswith((".cruel", ".stupid"))
 
 
-def is_plain_swearing(reading: Reading, change: Change) -> bool:
-    """Whether the rude words name no person and no part of anyone else's body."""
-    before = reading.words[change.first - 1].plain if change.first else ""
-    rude = [reading.words[at].plain for at in reading.offending_words(change)]
-    is_plain = all(_PLAIN_SWEARING.fullmatch(word) for word in rude)
-    is_ones_own = before == "my" and rude in (["ass"], ["arse"])
-    return (is_plain or is_ones_own) and not is_graver_than_swearing(change)
+def is_a_name(reading: Reading, change: Change) -> bool:
+    """Whether the words could be a name for someone, as "bastard" can and "shit" cannot."""
+    words = reading.words[change.first : change.last]
+    return not reading.rulebook.names.isdisjoint(word.plain for word in words)
+
+
+def is_sexist(change: Change) -> bool:
+    """Whether the words most likely stand for a woman, so that they demean even behind a mask."""
+    return change.rule.name.endswith(".women")
 
 
 def is_aimed(reading: Reading, change: Change) -> bool:

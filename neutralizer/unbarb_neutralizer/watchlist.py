@@ -1,14 +1,15 @@
 """Screen every post, whatever its scores, for slurs and for the words that a policy names."""
 
 from collections.abc import Callable
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, partial
+from itertools import filterfalse
 from string import punctuation
 from typing import Literal, NamedTuple, Protocol
 
 from unbarb_neutralizer.languages import is_english
 from unbarb_neutralizer.languages.en.mentions import is_part_of_a_name, is_reported
 from unbarb_neutralizer.matching.blocklist import Blocklist
-from unbarb_neutralizer.matching.disguises import Disguises
+from unbarb_neutralizer.matching.disguises import Disguises, may_spell_out
 from unbarb_neutralizer.matching.draft import Change, Draft, edits_text
 from unbarb_neutralizer.matching.reading import Reading
 from unbarb_neutralizer.matching.rulebook import Pass, Rulebook
@@ -20,8 +21,8 @@ from unbarb_shared.records import ScoredPost
 from unbarb_shared.text import Token, normalize, tokenize
 from unbarb_shared.text.vocabulary import ranks
 
-_LONGEST_CACHED = 60
-_ONE_LETTER_WORDS = "aiu"
+_LONGEST_REMEMBERED = 60
+_MOST_REMEMBERED = 100_000
 _SHORTEST_IN_ADDRESS = 4
 
 
@@ -102,19 +103,23 @@ class _English:
             self._watched |= self._blocklist.key_words
             listed |= self._blocklist.words
         self._disguises = Disguises(listed)
-        self._is_suspect = lru_cache(maxsize=50_000)(self._examine)
+        self._harmless: set[str] = set()
+        """Chunks of text that were examined, so that most posts cost only look-ups."""
 
     def read(self, text: str) -> Reading:
         return Reading(text, self._rulebook)
 
     def may_match(self, text: str) -> bool:
-        chunks = text.split()
-        if max(map(len, chunks), default=0) > _LONGEST_CACHED:
-            chunks = [chunk for chunk in chunks if len(chunk) <= _LONGEST_CACHED]
-            if any(map(self._examine, set(text.split()).difference(chunks))):
+        for chunk in filterfalse(self._harmless.__contains__, text.split()):
+            if self._is_suspect(chunk):
                 return True
-        is_suspect = any(map(self._is_suspect, chunks))
-        return is_suspect or bool(self._blocklist and self._blocklist.literals_in(text))
+            if len(chunk) <= _LONGEST_REMEMBERED:
+                if len(self._harmless) >= _MOST_REMEMBERED:
+                    self._harmless.clear()
+                self._harmless.add(chunk)
+        if may_spell_out(text) and self._is_suspect(text):
+            return True
+        return bool(self._blocklist and self._blocklist.literals_in(text))
 
     def blocked(self, text: str) -> list[Hit]:
         """The words and phrases of the policy's `block` list, which holds in every language."""
@@ -139,14 +144,13 @@ class _English:
                 hits.append(Hit(words[at].start, words[at].end, "cited"))
         return sorted(hits)
 
-    def _examine(self, chunk: str) -> bool:
-        bare = chunk.lower().strip(punctuation)
-        if len(bare) == 1 and bare.isalpha() and bare not in _ONE_LETTER_WORDS:
-            return True  # it may be part of a word that is spelled out
-        if bare in ranks() and "$" not in chunk and bare not in self._watched:
-            return not self._watched.isdisjoint(chunk)
-        said = [*normalize(chunk).split(), *(word.plain for word in self._disguises.find(chunk))]
-        return not self._watched.isdisjoint(said)
+    def _is_suspect(self, written: str) -> bool:
+        bare = written.lower().strip(punctuation)
+        if bare in ranks() and "$" not in written and bare not in self._watched:
+            return not self._watched.isdisjoint(written)
+        if not self._watched.isdisjoint(normalize(written).split()):
+            return True
+        return any(word.plain in self._watched for word in self._disguises.find(written))
 
     def _words(self, text: str) -> list[Token]:
         """The tokens, with the words inside addresses, and with listed words undisguised."""

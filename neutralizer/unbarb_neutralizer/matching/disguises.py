@@ -4,12 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import groupby
+from operator import itemgetter
 
 from unbarb_shared.text import Token
 from unbarb_shared.text.characters import fold
 from unbarb_shared.text.vocabulary import charged, is_common, ranks
 
-_ALIKE = str.maketrans("013456789@$!|+€l", "oieasgtbgasiitei")
+_ALIKE = str.maketrans("013456789@$!|+€lqz", "oieasgtbgasiiteigs")
 _CHUNK = re.compile(r"(?P<spaced>(?<![\w'’])(?:[\w@$!*] ){2,40}[\w@$!*](?![\w'’]))|\S+")
 _TRIMMED = re.compile(r"(?:[^\W_]|\$)(?:.*(?:[^\W_]|[$@]))?")
 _PIECES = (
@@ -17,7 +18,10 @@ _PIECES = (
     re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+"),
 )
 _SEPARATORS = re.compile(r"</?[a-z]*>?|\|\||[^\w@$!|+€*]|_")
-_REPEAT = re.compile(r"(.)\1+")
+_NO_LETTER = re.compile(r"[^\w@$!|+€]|_")
+_ORNAMENT = re.compile("[‘’“”…\u2600-\u26ff\ufe0f\U0001f300-\U0001faff]")
+_REPEATED = re.compile(r"(.)(?=\1)")
+_LONE_CHARACTERS = re.compile(r" \S \S(?![^\W_])")
 _STRETCHED = re.compile(r"(.)\1\1")
 _LONGEST = 200
 _DISTINCT = 5
@@ -34,6 +38,7 @@ class Disguises:
         for word in sorted(self._words):
             self._by_skeleton[_skeleton(word)].append(word)
             self._by_shape[word[0], len(word)].append(word)
+        self._any_skeleton = re.compile(_any_of(sorted(set(map(_letters, self._words)))))
 
     def find(self, text: str) -> Iterator[Token]:
         """The listed words in `text`, in order."""
@@ -51,10 +56,12 @@ class Disguises:
         return []
 
     def _in_chunk(self, chunk: str) -> list[tuple[int, int, str]]:
+        if not self._may_hold_a_word(chunk):
+            return []
         whole = _TRIMMED.search(chunk) if len(chunk) <= _LONGEST else None
-        for start, end in [whole.span() if whole else (0, len(chunk))]:
-            if word := self._read(_folded(chunk[start:end])):
-                return [(start, end, word)]
+        start, end = whole.span() if whole else (0, len(chunk))
+        if word := self._read(_folded(chunk[start:end])):
+            return [(start, end, word)]
         if whole and whole[0].isalpha() and (whole[0].islower() or whole[0].istitle()):
             return []
         for piece in _PIECES:
@@ -62,6 +69,14 @@ class Disguises:
             if found := [(start, end, word) for start, end, word in read if word]:
                 return found
         return []
+
+    def _may_hold_a_word(self, chunk: str) -> bool:
+        """A quick test that clears nearly all text."""
+        if "*" in chunk or "<" in chunk or "||" in chunk:
+            return True
+        plain = _ORNAMENT.sub("", chunk)
+        plain = plain.lower() if plain.isascii() and "&" not in plain else fold(chunk).text
+        return bool(self._any_skeleton.search(_letters(plain)))
 
     def _read(self, written: str) -> str | None:
         if written in self._words:
@@ -108,12 +123,31 @@ class Disguises:
         return None
 
 
+def may_spell_out(text: str) -> bool:
+    """A quick test for "f r o b", which no single chunk of the text gives away."""
+    return bool(_LONE_CHARACTERS.search(text))
+
+
 def _folded(written: str) -> str:
     return written.lower() if written.isascii() and written.isprintable() else fold(written).text
 
 
 def _skeleton(written: str) -> str:
-    return _REPEAT.sub(lambda run: run[1], written.translate(_ALIKE))
+    return _REPEATED.sub("", written.translate(_ALIKE))
+
+
+def _letters(written: str) -> str:
+    return _skeleton(_NO_LETTER.sub("", written))
+
+
+def _any_of(words: list[str], depth: int = 2) -> str:
+    """A pattern for sorted words. It branches on their first letters, which makes it fast."""
+    if not depth or not all(words):
+        return "|".join(map(re.escape, words))
+    return "|".join(
+        f"{re.escape(first)}(?:{_any_of([word[1:] for word in group], depth - 1)})"
+        for first, group in groupby(words, itemgetter(0))
+    )
 
 
 def _runs(written: str) -> list[int]:

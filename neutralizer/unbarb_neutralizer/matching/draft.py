@@ -43,12 +43,13 @@ class Draft:
                     break
         return self
 
-    def supposing(self, index: int, plain: str) -> "Draft":
-        """A copy in which `words[index]` reads as `plain`."""
+    def supposing(self, indexes: list[int], plain: str) -> "Draft":
+        """A copy in which these words read as `plain`."""
         copy = Draft([])
         copy.words, copy._changes = self.words, list(self._changes)
         copy._plain, copy._origin = list(self._plain), list(self._origin)
-        copy._plain[self._origin.index(index)] = plain
+        for index in indexes:
+            copy._plain[self._origin.index(index)] = plain
         return copy
 
     def unclaimed(self) -> list[int]:
@@ -101,8 +102,8 @@ class Draft:
                 if not entry.rule.guess:
                     return entry
                 before, after = plain[first - REACH : first], plain[last : last + REACH]
-                if choices := natural(before, entry.rule.choices, after):
-                    return entry._replace(rule=entry.rule._replace(choices=choices))
+                if best := natural(before, entry.rule.choices, after)[:1]:
+                    return entry._replace(rule=entry.rule._replace(choices=best))
         return None
 
 

@@ -39,6 +39,11 @@ class Reading:
             and word.plain not in self.rulebook.identities
         )
 
+    def may_name_a_group(self) -> bool:
+        """True also where the language has no list of groups."""
+        groups = self.rulebook.identities
+        return not groups or not groups.isdisjoint(word.plain for word in self.words)
+
     def written(self, index: int) -> str:
         """A word as its author spelled it."""
         return self.text[self.words[index].start : self.words[index].end]

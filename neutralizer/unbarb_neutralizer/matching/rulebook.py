@@ -65,6 +65,7 @@ class Rulebook:
         self.demeaning = parser.words_of("demeaning")
         self.mild_names = parser.words_of("mild_name")
         self.strong_names = parser.words_of("strong_name")
+        self.names = parser.words_of("name_for_someone")
         self.harm = parser.words_of("harm")
         self.filler = parser.words_of("filler")
 

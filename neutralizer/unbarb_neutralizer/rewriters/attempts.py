@@ -10,9 +10,8 @@ from unbarb_neutralizer.matching.reading import Reading, allowed_word_removals
 from unbarb_shared.records import Edit
 from unbarb_shared.text.vocabulary import charged, is_common
 
-_MOST_GUESSES = 2
-_LEAST_SUSPECT_BLAME = 0.25
-_RARE_WORD_BLAME = 0.3
+_MOST_SUSPECTS = 4
+_ODD_WORD_BLAME = 0.3
 
 
 class Attempt(NamedTuple):
@@ -32,37 +31,36 @@ class Rewrite(NamedTuple):
 
 
 def attempts(reading: Reading) -> Iterator[Attempt]:
-    """Strong words; mild words too; the rules' second choices; then words that no rule lists."""
+    """Strong words; mild words too; the rules' second choices; then names that no rule lists."""
     yield _attempt(reading.strong_changes)
     changes = reading.with_mild_rules.changes()
-    yield _attempt(changes)
-    yield _attempt(changes, choice=1)
-    guesses = (_changes_without(reading, index) for index in _suspects(reading))
-    yield from map(_attempt, [guess for guess in guesses if guess != changes][:_MOST_GUESSES])
+    if changes != reading.strong_changes:
+        yield _attempt(changes)
+    if any(change.rule.choices[1:] for change in changes):
+        yield _attempt(changes, choice=1)
+    if unlisted := suspects(reading)[:_MOST_SUSPECTS]:
+        draft = reading.with_mild_rules.supposing(unlisted, "<word>")
+        if (more := draft.apply([reading.rulebook.unlisted]).changes()) != changes:
+            yield _attempt(more)
 
 
 def _attempt(changes: list[Change], choice: int = 0) -> Attempt:
     return Attempt(list(filter(edits_text, changes)), choice, allowed_word_removals(changes))
 
 
-def _suspects(reading: Reading) -> list[int]:
+def suspects(reading: Reading) -> list[int]:
     """Words that no rule lists and that may drive the score, likeliest first."""
-
-    def suspicion(index: int) -> float:
+    blamed, verbs, found = blame(), parts_of_speech()["verb"], {}
+    for index in filter(reading.is_editable, reading.with_mild_rules.unclaimed()):
         plain = reading.words[index].plain
-        is_odd = plain in charged() or (not is_common(plain) and reading.written(index).islower())
-        return max(blame().get(plain, 0), _RARE_WORD_BLAME if is_odd else 0)
-
-    verbs = parts_of_speech()["verb"]  # dropping one changes what is claimed
-    suspects = [
-        index
-        for index in filter(reading.is_editable, reading.with_mild_rules.unclaimed())
-        if reading.words[index].plain not in verbs and suspicion(index) >= _LEAST_SUSPECT_BLAME
-    ]
-    return sorted(suspects, key=suspicion, reverse=True)[: 2 * _MOST_GUESSES]
+        suspicion = max(blamed.get(plain, 0), _ODD_WORD_BLAME * is_odd(reading, index))
+        if suspicion >= _ODD_WORD_BLAME and plain not in verbs:
+            found[index] = suspicion
+    return sorted(found, key=found.__getitem__, reverse=True)
 
 
-def _changes_without(reading: Reading, index: int) -> list[Change]:
-    is_adjective = reading.words[index].plain in parts_of_speech()["adjective"]
-    draft = reading.with_mild_rules.supposing(index, "<adjective>" if is_adjective else "<word>")
-    return draft.apply([reading.rulebook.unlisted]).changes()
+def is_odd(reading: Reading, index: int) -> bool:
+    """Whether a word is seen mostly in abuse, or is rare and no name."""
+    plain = reading.words[index].plain
+    is_rare = plain.isalpha() and not is_common(plain) and reading.written(index).islower()
+    return is_rare or plain in charged()

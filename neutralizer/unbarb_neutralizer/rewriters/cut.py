@@ -1,12 +1,12 @@
-"""Keep the point: drop the abusive sentences or clauses of a post, and mark the cut."""
+"""Split a post into sentences and clauses, drop some of them, and mark the cut."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from unbarb_neutralizer.languages.en.clauses import opens_clause, stands_alone
 from unbarb_neutralizer.languages.en.repair import Swap
+from unbarb_neutralizer.matching.draft import Change
 from unbarb_neutralizer.matching.reading import Reading
 from unbarb_neutralizer.matching.words import EDGE
 from unbarb_neutralizer.rewriters.attempts import Rewrite, attempts
@@ -27,21 +27,57 @@ class Part(NamedTuple):
     last: int
     text: str
 
+    def holding(self, changes: list[Change]) -> list[Change]:
+        """Those of `changes` that begin in it."""
+        return [change for change in changes if self.first <= change.first < self.last]
 
-def parts(reading: Reading) -> list[Part]:
-    """Each sentence, and the clauses of those that have several."""
-    return sorted({part for whole, clauses in _sentences(reading) for part in (whole, *clauses)})
+
+class Sentence(NamedTuple):
+    """`free_clauses` are those that make sense without the others."""
+
+    whole: Part
+    clauses: list[Part]
+    free_clauses: list[Part]
+
+    def without(self, abusive: set[Part]) -> list[Part]:
+        """What must go. A clause that leans on an abusive one goes with it."""
+        if abusive.isdisjoint(self.clauses):
+            return [self.whole] if self.whole in abusive else []
+        return [part for part in self.clauses if part in abusive or part not in self.free_clauses]
 
 
-def cut(reading: Reading, abusive: list[Part], policy: Policy) -> Rewrite | None:
-    """None unless what is left can stand as a point of its own."""
-    words, dropped = reading.words, _dropped(reading, set(abusive))
-    total = sum(word.kind == "word" for word in words)
-    kept = total - sum(words[index].kind == "word" for index in dropped)
+def sentences_of(reading: Reading) -> list[Sentence]:
+    """The sentences that hold any words or marks."""
+    words, found = reading.words, []
+    starts = [word.start for word in words]
+
+    def part(first: int, last: int) -> Part:
+        return Part(first, last, reading.text[words[first].start : words[last - 1].end])
+
+    for start, end in sentences(reading.text):
+        first, last = bisect_left(starts, start), bisect_left(starts, end)
+        if inside := [index for index in range(first, last) if words[index].plain != EDGE]:
+            first, last = inside[0], inside[-1] + 1
+            bounds = [first, *(at for at in inside[1:] if opens_clause(words, at)), last]
+            clauses = [part(*pair) for pair in pairwise(bounds)]
+            free = [clause for clause in clauses if stands_alone(words[clause.first : clause.last])]
+            found.append(Sentence(part(first, last), clauses, free))
+    return found
+
+
+def is_enough(reading: Reading, kept: list[Part]) -> bool:
+    """Whether these parts are long enough to be a point of their own."""
+    return sum(_count_words(reading, *part[:2]) for part in kept) >= _fewest_words(reading)
+
+
+def cut(reading: Reading, parts: list[Part], policy: Policy) -> Rewrite | None:
+    """The post without these parts. None if too little is left, or it is left in scraps."""
+    words = reading.words
+    dropped = {index for part in parts for index in range(part.first, part.last)}
+    kept = _count_words(reading, 0, len(words)) - sum(_count_words(reading, *p[:2]) for p in parts)
     seen = [index for index, word in enumerate(words) if word.plain != EDGE]
     runs = [list(run) for gone, run in groupby(seen, dropped.__contains__) if gone]
-    most_cuts = 1 + kept // _KEPT_WORDS_FOR_ANOTHER_CUT
-    if kept < max(_FEWEST_WORDS, _LEAST_SHARE * total) or len(runs) > most_cuts:
+    if kept < _fewest_words(reading) or len(runs) > 1 + kept // _KEPT_WORDS_FOR_ANOTHER_CUT:
         return None
     attempt = next(attempts(reading))
     attempt = attempt._replace(
@@ -51,33 +87,12 @@ def cut(reading: Reading, abusive: list[Part], policy: Policy) -> Rewrite | None
     return replace(reading, attempt, policy, [Swap(r[0], r[-1] + 1, CUT, "cut") for r in runs])
 
 
-def _dropped(reading: Reading, abusive: set[Part]) -> set[int]:
-    """A clause that leans on an abusive one goes with it."""
-    dropped: set[int] = set()
-    for whole, clauses in _sentences(reading):
-        if not abusive.isdisjoint(clauses):
-            gone = [
-                clause
-                for clause in clauses
-                if clause in abusive or not stands_alone(reading.words[clause.first : clause.last])
-            ]
-        else:
-            gone = [whole] if whole in abusive else []
-        dropped.update(index for part in gone for index in range(part.first, part.last))
-    return dropped
+def _fewest_words(reading: Reading) -> float:
+    return max(_FEWEST_WORDS, _LEAST_SHARE * _count_words(reading, 0, len(reading.words)))
 
 
-def _sentences(reading: Reading) -> Iterator[tuple[Part, list[Part]]]:
+def _count_words(reading: Reading, first: int, last: int) -> int:
+    """Hashtags, handles and links make no point."""
     words = reading.words
-    starts = [word.start for word in words]
-
-    def part(first: int, last: int) -> Part:
-        return Part(first, last, reading.text[words[first].start : words[last - 1].end])
-
-    for start, end in sentences(reading.text):
-        first, last = bisect_left(starts, start), bisect_left(starts, end)
-        inside = [index for index in range(first, last) if words[index].plain != EDGE]
-        if inside:
-            first, last = inside[0], inside[-1] + 1
-            bounds = [first, *(at for at in inside[1:] if opens_clause(words, at)), last]
-            yield part(first, last), [part(*pair) for pair in pairwise(bounds)]
+    chunks = reading.text[words[first].start : words[last - 1].end].split()
+    return sum(chunk.lstrip("\"'([“‘")[:1].isalnum() and "/" not in chunk for chunk in chunks)

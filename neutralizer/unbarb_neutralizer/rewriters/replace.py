@@ -4,10 +4,9 @@ import re
 from collections.abc import Sequence
 
 from unbarb_neutralizer.languages.en.repair import Swap
-from unbarb_neutralizer.matching.draft import Change
 from unbarb_neutralizer.matching.reading import Reading
 from unbarb_neutralizer.matching.syntax import MASK, VERDICTS
-from unbarb_neutralizer.rewriters.attempts import Attempt, Rewrite, attempts
+from unbarb_neutralizer.rewriters.attempts import Attempt, Rewrite
 from unbarb_neutralizer.rewriters.mask import masked
 from unbarb_shared.policy import Policy
 from unbarb_shared.records import apply_edits
@@ -32,7 +31,7 @@ def replace(
             swaps.append(Swap(change.first, change.last, said, name))
     edits = reading.edits_for(sorted(swaps + masks))
     output = apply_edits(text, edits)
-    if all(word.lower() in reading.rulebook.filler for word in _WORD.findall(output)):
+    if not masks and reading.rulebook.filler.issuperset(_WORD.findall(output.lower())):
         return None
     if policy.mode == "substitute" and reading.leaves_a_hole(output):
         return None
@@ -40,18 +39,3 @@ def replace(
     hidden = [swap._replace(text="") for swap in (*masks, *cuts)] + attempt.allowed_word_removals
     to_check = reading.text_after(swaps[len(cuts) :] + hidden) if hidden else output
     return Rewrite(edits, output, to_check)
-
-
-def with_masks(reading: Reading, policy: Policy) -> Rewrite | None:
-    """Drop the swearing that only adds force, and mask the rest, which cannot misread it."""
-    attempt = next(attempts(reading))
-    changes = [
-        change if _is_sure(change) else change._replace(rule=change.rule._replace(choices=(MASK,)))
-        for change in attempt.changes
-    ]
-    return replace(reading, attempt._replace(changes=changes), policy) if changes else None
-
-
-def _is_sure(change: Change) -> bool:
-    is_intensifier = change.rule.name == "intensifiers.adverb"
-    return is_intensifier or change.rule.name.startswith("policy.")

@@ -6,7 +6,6 @@ classifier's scores. `recipes/lexicon/train_critic.py` learns them from rated re
 """
 
 import math
-from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import pairwise
@@ -21,10 +20,12 @@ from unbarb_neutralizer.languages.en.lexicon import (
     parts_of_speech,
 )
 from unbarb_shared.records import Edit, apply_edits
-from unbarb_shared.text import normalize, tokenize
+from unbarb_shared.text import normalize
 from unbarb_shared.text.vocabulary import charged, is_common
 
 _EDGE = ["<edge>"] * REACH
+_CONTEXT = 120
+"""So many characters hold the words beside an edit."""
 
 
 class Risks(NamedTuple):
@@ -56,24 +57,33 @@ def _chance(log_odds: float) -> float:
 
 def features(text: str, edits: Sequence[Edit]) -> dict[str, float]:
     """What the critic sees of a rewrite."""
-    tokens = tokenize(apply_edits(text, edits))
-    words, starts = [token.plain for token in tokens], [token.start for token in tokens]
-    of_edits, shift = set[str](), 0
+    output, of_edits, shift = apply_edits(text, edits), set[str](), 0
     for edit in edits:
         start = edit.start + shift
         shift += len(edit.replacement) - (edit.end - edit.start)
         if edit.rule != "repair.article":
-            first, last = bisect_left(starts, start), bisect_left(starts, edit.end + shift)
-            before = [*_EDGE, *words[max(first - REACH, 0) : first]][-REACH:]
-            after = [*words[last : last + REACH], *_EDGE][:REACH]
+            before, after = _around(output, start, edit.end + shift)
             of_edits.update(_of_edit(edit, normalize(text[edit.start : edit.end]), before, after))
-    said = [token.plain for token in tokens if token.kind == "word"]
+    said = _words(output)
     return dict.fromkeys(_of_whole(said, len(edits)), 1.0) | _scaled(of_edits) | _of_words(said)
 
 
 def wording(text: str) -> dict[str, float]:
     """The features of a text's words."""
-    return _of_words([token.plain for token in tokenize(text) if token.kind == "word"])
+    return _of_words(_words(text))
+
+
+def _words(text: str) -> list[str]:
+    return [word for word in normalize(text).split() if word[0].isalnum()]
+
+
+def _around(text: str, start: int, end: int) -> tuple[list[str], list[str]]:
+    """The words and marks on each side of `text[start:end]`."""
+    if 0 < end < len(text) and text[end - 1].isupper() and text[end].isalpha():
+        end -= 1  # the edit gave the next word its capital
+    before = " ".join(text[max(start - _CONTEXT, 0) : start].split()[-REACH:])
+    after = " ".join(text[end : end + _CONTEXT].split()[:REACH])
+    return (_EDGE + normalize(before).split())[-REACH:], (normalize(after).split() + _EDGE)[:REACH]
 
 
 def _of_words(words: list[str]) -> dict[str, float]:

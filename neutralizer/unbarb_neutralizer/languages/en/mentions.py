@@ -21,10 +21,13 @@ _SAYING = _set(
     "messaged typed typing spamming spammed chanted chanting muttered whispered hissed told "
     "use uses used using hear heard hearing sent commented replied words"
 )
+_QUOTING = _set("got get gets getting received posted put reads asked bans banned")
+"""These report only what stands in quotes."""
 _NAMING = _set("word words term terms slur slurs insult insults epithet")
 _INTRODUCING = _set("like such as including , : *")
 _CONDEMNING = _NAMING | _set("offensive derogatory hurtful racist homophobic transphobic ableist")
 _SELF = _set("i we i'm im i'll ill i'd i've we'll we're let's lets me")
+_OWN_INTENT = [[who, verb] for who in ("i", "we") for verb in ("would", "will", "can", "could")]
 _PASSIVE = _set("was were been being be get gets got getting am i'm im")
 _DISOWNING = _set(
     "not never don't dont didn't didnt shouldn't wouldn't stop quit sorry nobody if who anyone"
@@ -53,7 +56,8 @@ def is_reported(words: list[Token], first: int, last: int) -> bool:
     before, after = _before(words, first), [w.plain for w in words[last : last + _REACH]]
     following = [word for word in after if word not in _QUOTES]
     if following[:1] in (["is"], ["was"]) and not _CONDEMNING.isdisjoint(following[1:4]):
-        return "not" not in following[1:3] and not _DETERMINERS.intersection(before[-2:])
+        is_named = not _QUOTES.isdisjoint(before[-1:]) or _DETERMINERS.isdisjoint(before[-2:])
+        return is_named and "not" not in following[1:3]
     for at in reversed(range(len(before))):
         cue, speaker, between = before[at], before[max(at - 4, 0) : at], before[at + 1 :]
         if cue in _NAMING and set(between) <= {*_QUOTES, *_INTRODUCING}:
@@ -61,6 +65,8 @@ def is_reported(words: list[Token], first: int, last: int) -> bool:
         if cue in _CALLING and _is_disowned(speaker, cue, between) and _is_label(between):
             return True
         is_quoted = between.count('"') % 2 or between.count("'") % 2
+        if cue in _QUOTING and is_quoted and between[0] in _QUOTES and YOU.isdisjoint(speaker):
+            return True
         stands_alone = not between and not _is_subject_of(following)
         if cue in _SAYING and (is_quoted or stands_alone) and _is_disowned(speaker, cue, []):
             return True
@@ -111,7 +117,8 @@ def _is_disowned(speaker: list[str], cue: str, between: list[str]) -> bool:
     if cue == "called" and not _PASSIVE.isdisjoint(speaker[-2:]):
         return YOU.isdisjoint(speaker)
     is_an_order = not speaker and cue in ("call", "say", "use")
-    return not is_an_order and _SELF.isdisjoint(speaker[-2:]) and YOU.isdisjoint(between)
+    is_own = not _SELF.isdisjoint(speaker[-2:]) or speaker[-3:-1] in _OWN_INTENT
+    return not is_an_order and not is_own and YOU.isdisjoint(between)
 
 
 def _is_label(between: list[str]) -> bool:

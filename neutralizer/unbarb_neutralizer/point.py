@@ -1,0 +1,93 @@
+"""Keep the point: find which sentences or clauses of a post attack someone, and judge the rest."""
+
+from statistics import mean
+
+from unbarb_neutralizer import screening
+from unbarb_neutralizer.case import Case
+from unbarb_neutralizer.languages.en.critic import build_up
+from unbarb_neutralizer.margins import FAINT, MOST_BUILD_UP, MOST_BUILD_UP_IN_ONE_SENTENCE, POSSIBLE
+from unbarb_neutralizer.rewriters import Rewrite
+from unbarb_neutralizer.rewriters.cut import Part, Sentence, cut, is_enough, sentences_of
+from unbarb_neutralizer.scoring import Asking
+from unbarb_shared.labels import ScoreMap, reached
+from unbarb_shared.text import sentences
+
+_MOST_PARTS = 60
+
+
+def civil_point(case: Case) -> Asking[Rewrite | None]:
+    """The post without its abuse. None unless that is an insult and no worse."""
+    is_aimed = not case.can_tell_attacks or case.attacks_in(case.scores, FAINT)
+    if not is_aimed or _is_worse_than_insult(case, case.scores):
+        return None
+    dropped = yield from _parts_to_drop(case)
+    point = cut(case.reading, dropped, case.policy) if dropped else None
+    return point if point and (yield from _is_civil(case, point.to_check)) else None
+
+
+def _parts_to_drop(case: Case) -> Asking[list[Part]]:
+    """The model reads only what the rules cannot settle: sentences first, and then clauses."""
+    said = sentences_of(case.reading)
+    if not 1 < sum(len(sentence.clauses) for sentence in said) <= _MOST_PARTS:
+        return []
+    parts = [part for sentence in said for part in (sentence.whole, *sentence.clauses)]
+    abusive = {part for part in parts if _has_abusive_words(case, part)}
+    if len(said) == 1:
+        abusive.add(said[0].whole)
+    if not is_enough(case.reading, _most_that_could_stay(said, abusive)):
+        return []
+    scored: dict[Part, ScoreMap] = {}
+
+    def judge(parts: list[Part]) -> Asking[None]:
+        new = [part for part in parts if part not in abusive]
+        scored.update(zip(new, (yield from case.score(*(part.text for part in new))), strict=True))
+        abusive.update(part for part in new if _is_abusive(case, part, scored[part]))
+
+    yield from judge([sentence.whole for sentence in said])
+    if not is_enough(case.reading, _most_that_could_stay(said, abusive)):
+        return []
+    split = [s for s in said if s.whole in abusive and not abusive.issuperset(s.free_clauses)]
+    yield from judge([clause for sentence in split for clause in sentence.clauses])
+    if any(_is_worse_than_insult(case, scores) for scores in scored.values()):
+        return []
+    is_aimed = any(case.attacks_in(scores, POSSIBLE) for scores in (case.scores, *scored.values()))
+    if case.can_tell_attacks and not is_aimed:
+        return []
+    return [part for sentence in said for part in sentence.without(abusive)]
+
+
+def _most_that_could_stay(said: list[Sentence], abusive: set[Part]) -> list[Part]:
+    return [
+        part
+        for sentence in said
+        for part in (sentence.free_clauses if sentence.whole in abusive else [sentence.whole])
+        if part not in abusive and build_up(part.text) < MOST_BUILD_UP_IN_ONE_SENTENCE
+    ]
+
+
+def _has_abusive_words(case: Case, part: Part) -> bool:
+    return any(
+        screening.is_verdict(change) or screening.is_aimed(case.reading, change)
+        for change in part.holding(case.changes)
+    )
+
+
+def _is_abusive(case: Case, part: Part, scores: ScoreMap) -> bool:
+    is_beyond_edits = case.flags(scores) and not part.holding(case.changes)
+    return is_beyond_edits or bool(case.attacks_in(scores, POSSIBLE))
+
+
+def _is_worse_than_insult(case: Case, scores: ScoreMap) -> bool:
+    return bool(case.withholding(scores, POSSIBLE))
+
+
+def _is_civil(case: Case, rest: str) -> Asking[bool]:
+    """The rest of a cruel post is often its build-up, which is about the person too."""
+    said = [rest[start:end] for start, end in sentences(rest)]
+    chances = [build_up(sentence) for sentence in said]
+    if mean(chances) >= MOST_BUILD_UP or max(chances) >= MOST_BUILD_UP_IN_ONE_SENTENCE:
+        return False
+    return all(
+        case.is_civil(scores) and "toxic" not in reached(scores, case.thresholds, POSSIBLE)
+        for scores in (yield from case.score(*said))
+    )
