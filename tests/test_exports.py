@@ -172,3 +172,10 @@ def test_the_description_of_a_bluesky_image_is_read(tmp_path):
         tmp_path / "a.json", {"did": "d", "time_us": 1, "commit": commit | {"record": record}}
     )
     assert post.text == "Look\n\na fern"
+
+
+@pytest.mark.parametrize("column", ["community", "Channel Name", "board", "Forum"])
+def test_a_community_is_found_by_its_usual_names(tmp_path, column):
+    path = tmp_path / "posts.csv"
+    path.write_text(f"id,{column},text\n1,gaming,hello\n")
+    assert [post.community for post in FileSource(path).read()] == ["gaming"]

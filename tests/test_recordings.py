@@ -11,6 +11,9 @@ from conftest import COMMAND, ENVIRONMENT, lines, unbarb
 from stack import KEYWORDS, eventually
 from unbarb_extractor.files import FileSource
 from unbarb_extractor.files.streams import zstd
+from unbarb_extractor.filters import post_filter
+from unbarb_extractor.options import FilterOptions
+from unbarb_shared.records import Post
 
 WHEN = datetime(2024, 5, 1, 9, tzinfo=UTC)
 V1_WHEN = "Wed May 01 09:00:00 +0000 2024"
@@ -120,6 +123,25 @@ def test_folders_globs_and_filters(dumps):
     sample = ids(dumps, "--sample", 0.2)
     assert 90 < len(sample) < 150
     assert sample == ids(dumps, "--sample", 0.2) != ids(dumps, "--sample", 0.2, "--seed", 1)
+
+
+@pytest.mark.parametrize(
+    ("keyword", "text", "kept"),
+    [
+        ("猫", "我的猫很可爱", True),
+        ("ゲーム", "このゲームは楽しい", True),
+        ("고양이", "우리 고양이가 잔다", True),
+        ("python", "我在学Python语言", True),
+        ("猫", "我的狗很可爱", False),
+        ("कम", "पानी कम है", True),
+        ("कम", "पानी की कमी है", False),
+        ("c++", "I like C++.", True),
+        ("tea", "a teapot", False),
+    ],
+)
+def test_a_keyword_is_a_whole_word_in_any_script(keyword, text, kept):
+    keeps = post_filter(FilterOptions(keyword=[keyword]))
+    assert keeps(Post(source="s", id="1", text=text)) is kept
 
 
 def test_a_date_filter_reads_each_plain_spelling_and_refuses_to_guess(tmp_path):

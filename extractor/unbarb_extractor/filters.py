@@ -2,11 +2,12 @@
 
 import hashlib
 import logging
-import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from typing import Any
+
+import regex
 
 from unbarb_extractor.files.columns import ColumnFinder, as_text, is_number, listed_safely, numbered
 from unbarb_extractor.options import FilterOptions, InputOptions
@@ -17,14 +18,19 @@ from unbarb_shared.records import Post
 logger = logging.getLogger(__name__)
 
 _POSTS_TO_JUDGE_BY = 10_000
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー]"
+"""No space marks where a word in these scripts ends, so one may end at any of their letters."""
 
 Test = Callable[[Post], object]
 
 
-def keyword_pattern(keywords: Sequence[str]) -> re.Pattern[str] | None:
+def keyword_pattern(keywords: Sequence[str]) -> regex.Pattern[str] | None:
     """Finds any of the keywords as a whole word, in any case."""
-    words = "|".join(re.escape(keyword.strip()) for keyword in keywords)
-    return re.compile(rf"(?<!\w)(?:{words})(?!\w)", re.IGNORECASE) if keywords else None
+    if not keywords:
+        return None
+    words = "|".join(regex.escape(keyword.strip()) for keyword in keywords)
+    unspaced = rf"(?<={_UNSPACED})|(?={_UNSPACED})"
+    return regex.compile(rf"(?i)(?:(?<!\w)|{unspaced})(?:{words})(?:(?!\w)|{unspaced})")
 
 
 def post_filter(options: FilterOptions) -> Callable[[Post], bool] | None:
@@ -122,7 +128,7 @@ def _random_sample(share: float, seed: int) -> Test:
     )
 
 
-def _has_keyword(pattern: re.Pattern[str], keywords: list[str]) -> Test:
+def _has_keyword(pattern: regex.Pattern[str], keywords: list[str]) -> Test:
     def test(post: Post) -> object:
         text = (post.text or "").lower()
         return any(keyword in text for keyword in keywords) and pattern.search(text)

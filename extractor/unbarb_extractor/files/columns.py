@@ -22,7 +22,7 @@ _CONTEXT_NAMES = {
     "created_at": "createdat createdutc timestamp date datetime created createdtime createddate "
     "publishedat published postedat sentat submittedat recordeddate startdate time ts".split(),
     "author": "author username authorname screenname user sender".split(),
-    "community": "community subreddit channel channelname".split(),
+    "community": "community subreddit channel channelname board forum".split(),
     "parent_id": ["parentid"],
 }
 _USUAL_NAMES = set().union(*_TEXT_NAMES, *_ID_NAMES, *_CONTEXT_NAMES.values())
