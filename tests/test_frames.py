@@ -28,6 +28,7 @@ def test_a_frame_lies_on_its_series_index(keywords):
     assert frame["toxic"].fillna(-1).tolist() == [0.9, -1, 0.1]
     assert frame[frame["flagged"]]["output"].tolist() == ["**** fine"]
     assert keywords.frame([]).columns.equals(frame.columns)
+    assert frame["advice"].notna().equals(frame["flagged"])
 
 
 def test_every_missing_value_is_skipped_and_any_other_is_an_error(keywords):

@@ -8,8 +8,8 @@ from unbarb_shared.labels import LABELS
 from unbarb_shared.records import Result
 
 _FIELDS = (
-    "flagged", "action", "reason", "output", "labels", "language", "review", "edits", "spans",
-    "model",
+    "flagged", "action", "reason", "output", "labels", "language", "review", "advice", "edits",
+    "spans", "model",
 )  # fmt: skip
 
 
