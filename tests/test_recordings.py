@@ -83,6 +83,23 @@ def test_a_recording_is_recognised(tmp_path, rows, expected):
     assert [(post.source, post.id, post.text) for post in posts] == expected
 
 
+def test_a_deleted_account_in_a_recording_takes_its_posts_with_it(tmp_path):
+    def event(did, rkey=None, status=None):
+        commit = {"collection": "app.bsky.feed.post", "operation": "create", "rkey": rkey}
+        body = {"commit": commit | {"record": {"text": "hi"}}}
+        return {"did": did, "time_us": 1, **(body if rkey else {"account": {"status": status}})}
+
+    earlier, later = tmp_path / "1.jsonl", tmp_path / "2.jsonl"
+    earlier.write_text(json_lines(event("gone", "a"), event("away", "b")))
+    accounts = event("away", status="deactivated"), event("gone", status="deleted")
+    later.write_text(json_lines(event("gone", "c"), *accounts))
+    posts = lines(unbarb("extract", tmp_path).stdout)
+    a, _, c = (post["id"] for post in posts if post["op"] == "post")
+    assert [post["id"] for post in posts if post["op"] == "delete"] == [c, a, "at://gone"]
+    resumed = FileSource(later).read(next(FileSource(later).read()).cursor)
+    assert [(post.op, post.id) for post in resumed] == [("delete", c), ("delete", "at://gone")]
+
+
 def test_an_x_archive_gets_its_long_posts_from_the_notes_beside_it(tmp_path):
     tweets = [{"tweet": {"id_str": "7", "full_text": "cut…", "created_at": V1_WHEN}}]
     notes = [{"noteTweet": {"createdAt": "2024-05-01T09:00:00.000Z", "core": {"text": "a & b"}}}]

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from unbarb_extractor.files import FileSource, readable_files
 from unbarb_extractor.filters import FilterWatch, post_filter
 from unbarb_extractor.options import FileOptions, InputOptions
+from unbarb_extractor.platforms.bluesky import with_deleted_accounts
 from unbarb_shared.errors import ConfigError, InputError
 from unbarb_shared.plugins import Source, load_plugin, naming_the_plugin
 from unbarb_shared.records import Post
@@ -56,7 +57,8 @@ class Extractor:
         """
         live = [number for number, input in enumerate(self.inputs) if input.live]
         return [
-            self._in_turn(cursors, finished or {}),
+            # Each file does this for its own posts, also when resumed. This is for earlier files'.
+            with_deleted_accounts(self._in_turn(cursors, finished or {})),
             *(self._read(n, cursors.get(n)) for n in live),
         ]
 

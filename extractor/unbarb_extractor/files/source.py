@@ -31,6 +31,7 @@ from unbarb_extractor.files.table_rows import (
 )
 from unbarb_extractor.files.x_archive import with_long_texts
 from unbarb_extractor.options import InputFormat
+from unbarb_extractor.platforms.bluesky import with_deleted_accounts
 from unbarb_extractor.platforms.exports import WITHOUT_POSTS
 from unbarb_shared.errors import ConfigError, InputError
 from unbarb_shared.records import Post, well_formed
@@ -120,7 +121,7 @@ class FileSource:
             layouts = Layouts(self._columns, self._date_order, self._label)
             folder = well_formed(self._path.resolve().parent.name) if self._path else ""
             maker = PostMaker(self._name(), layouts, self._unit, folder)
-            yield from after_cursor(maker.posts(rows), cursor)
+            yield from after_cursor(with_deleted_accounts(maker.posts(rows)), cursor)
 
     @contextmanager
     def rows(self) -> Iterator[Iterator[Row]]:

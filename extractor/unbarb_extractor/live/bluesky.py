@@ -18,7 +18,6 @@ _MICRO = 1_000_000
 _LOOK_BACK = 36 * 3600 * _MICRO
 _REWIND = 3 * _MICRO
 _REMEMBERED = 20_000
-_POSTS_REMEMBERED = 200_000
 _TRIES_AT_START = 3
 
 
@@ -46,11 +45,13 @@ class BlueskySource:
 
     def read(self, cursor: str | None = None) -> Iterator[Post]:
         """See `Source`. The cursor is Jetstream's `time_us`."""
+        return bluesky.with_deleted_accounts(self._posts(cursor))
+
+    def _posts(self, cursor: str | None) -> Iterator[Post]:
         start = int(cursor or 0)
         if start and start < time.time() * _MICRO - _LOOK_BACK:
             logger.warning("Bluesky: Jetstream keeps 36 hours, so some posts since are missed")
         seen: OrderedDict[int, None] = OrderedDict()
-        accounts = _Accounts()
         latest, failures = start, 0
         while True:
             try:
@@ -59,14 +60,11 @@ class BlueskySource:
                     when, posts = _parse(message)
                     if 0 < when <= start or hash(message) in seen:
                         continue
-                    before, latest, seen[hash(message)] = latest, max(latest, when), None
+                    latest, seen[hash(message)] = max(latest, when), None
                     if len(seen) > _REMEMBERED:
                         seen.popitem(last=False)
                     self._backoff.reset()
                     for post in filter(self._wanted, posts):
-                        for deletion in accounts.follow(post):
-                            deletion.cursor = str(before)  # the event is not yet done with
-                            yield deletion
                         post.cursor = str(latest)
                         yield post
             except self._failures as error:
@@ -93,28 +91,6 @@ class BlueskySource:
         return not self._keywords or bool(self._keywords.search(post.text or ""))
 
 
-class _Accounts:
-    """The latest posts that were given out, by author: Bluesky deletes an account in one event."""
-
-    def __init__(self) -> None:
-        self._posts: OrderedDict[str, list[str]] = OrderedDict()
-        self._count = 0
-
-    def follow(self, post: Post) -> list[Post]:
-        """Note a post. For an account's deletion, return a deletion for each of its posts."""
-        if post.op == "post" and post.author:
-            self._posts.setdefault(post.author, []).append(post.id)
-            self._posts.move_to_end(post.author)
-            self._count += 1
-            while self._count > _POSTS_REMEMBERED:
-                self._count -= len(self._posts.popitem(last=False)[1])
-        elif post.author and post.id == f"at://{post.author}":
-            ids = self._posts.pop(post.author, [])
-            self._count -= len(ids)
-            return [Post.deletion("bluesky", id) for id in dict.fromkeys(ids)]
-        return []
-
-
 def _parse(message: bytes) -> tuple[int, list[Post]]:
     """Anyone can write any record, so a malformed one is an `error` result like any bad row."""
     when = 0
@@ -123,9 +99,6 @@ def _parse(message: bytes) -> tuple[int, list[Post]]:
             raise ValueError
         event = wire.parse_json(message.decode())
         when = int(event["time_us"])
-        if event.get("kind") == "account" and event["account"].get("status") == "deleted":
-            did = event["did"]  # its posts' ids all start with the id below, and a slash
-            return when, [Post(source="bluesky", id=f"at://{did}", op="delete", author=did)]
         return when, recorded_posts(event) or []
     except MALFORMED:
         return when, [Post(source="bluesky", id=f"event-{when}", error="a malformed event")]
