@@ -329,3 +329,11 @@ def test_any_texts_survive_a_json_array(tmp_path_factory, texts, indent, padding
     path = tmp_path_factory.getbasetemp() / "any.json"
     path.write_text(json.dumps([{"text": t, "pad": [1.5] * padding} for t in texts], indent=indent))
     assert [post.text for post in FileSource(path).read()] == texts
+
+
+@pytest.mark.parametrize("source", ["my-app", "reddit"])
+def test_a_deletion_finds_its_post_whatever_their_source_column_holds(tmp_path, source):
+    path, post = tmp_path / "posts.jsonl", {"source": source, "id": 1}
+    path.write_text(f"{json.dumps(post | {'text': 'hi'})}\n{json.dumps(post | {'op': 'delete'})}")
+    written, deleted = FileSource(path).read()
+    assert (deleted.op, deleted.source, deleted.id) == ("delete", written.source, written.id)

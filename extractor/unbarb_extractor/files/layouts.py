@@ -12,7 +12,7 @@ from unbarb_shared.records import MAX_POST_CHARACTERS, TOO_LONG, Post
 
 logger = logging.getLogger(__name__)
 
-_PLATFORMS = ("x", "reddit", "bluesky")
+PLATFORMS = ("x", "reddit", "bluesky")
 _ALSO_SHOWN = ("title", "subject", "headline")
 _NAME_KEYS = ("username", "name", "login", "id")
 _MOST_LAYOUTS = 256
@@ -96,7 +96,7 @@ class Layouts:
         extra = self._context(record, layout.context)
         if own_id and meta.get("op") in ("post", "delete"):
             extra["op"] = meta.pop("op")
-        if own_id and meta.get("source") in _PLATFORMS:
+        if own_id and meta.get("source") in PLATFORMS:
             source = meta.pop("source")
         id = own_id or stand_in
         if len(self.columns.text_columns) > 1:

@@ -7,7 +7,7 @@ from itertools import chain
 from unbarb_extractor.files import nesting
 from unbarb_extractor.files.columns import ColumnFinder, as_text
 from unbarb_extractor.files.exports import export_of, has_text_field, read_exported
-from unbarb_extractor.files.layouts import Layouts, is_huge
+from unbarb_extractor.files.layouts import PLATFORMS, Layouts, is_huge
 from unbarb_extractor.files.nesting import Around, Inside, Record
 from unbarb_extractor.files.rows import UNDECODABLE, Row
 from unbarb_extractor.platforms import is_recording, recorded_posts
@@ -29,7 +29,7 @@ class PostMaker:
         self._unit = unit
         self._folder = folder
         self._line = self._count = 0
-        self._found_posts = self._rows_are_posts = False
+        self._found_posts = self._rows_are_posts = self._has_own_source_column = False
         self._first_problem: ValueError | None = None
 
     def posts(self, rows: Iterator[Row]) -> Iterator[Post]:
@@ -116,6 +116,7 @@ class PostMaker:
             self._rows_are_posts |= not around
             self._report_unread_lists(record)
             posts = self._layouts.read(record, self._source, self._stand_in(self._count + 1))
+            self._has_own_source_column |= "source" in posts[0].meta
         self._count += 1
         return posts, inside
 
@@ -142,6 +143,9 @@ class PostMaker:
         return [self._layouts.with_choices(post, post.meta) for post in posts]
 
     def _restored(self, record: Record) -> Post:
+        is_users_row = self._has_own_source_column and "schema_version" not in record
+        if is_users_row and record.get("source") not in PLATFORMS:
+            record = record | {"source": self._source}  # or a deletion would miss its post
         return wire.restore(Post, record, source=self._source, id=self._stand_in(self._count + 1))
 
     def _is_own_post(self, record: Record) -> bool:
