@@ -1,6 +1,7 @@
 """What travels between the stages: a `Post` becomes a `ScoredPost`, then a `Result`."""
 
 import re
+import time
 from collections.abc import Iterable
 from datetime import datetime
 from enum import StrEnum
@@ -62,6 +63,11 @@ class Record(BaseModel):
     parent_id: str | None = _optional()
     meta: dict[str, Any] = Field(default_factory=dict)
 
+    @property
+    def is_deletion(self) -> bool:
+        """Also for a post whose text became "[deleted]"."""
+        return self.op == "delete" or (self.text or "").strip() in DELETED_TEXTS
+
     def carried(self) -> dict[str, Any]:
         """This record's common fields, to start the next stage's record from."""
         return {name: self.__dict__[name] for name in _COMMON_FIELDS}
@@ -100,7 +106,7 @@ class Post(Record):
         text = self.text or ""
         if len(text) > MAX_POST_CHARACTERS:
             return Action.ERROR, TOO_LONG
-        if self.op == "delete" or text.strip() in DELETED_TEXTS:
+        if self.is_deletion:
             return Action.SKIPPED, "deleted"
         return None if text.strip() else (Action.SKIPPED, "empty")
 
@@ -152,6 +158,13 @@ class Result(Record):
     """A moderator's, if one stands."""
     decided_at: datetime | None = _optional()
     """When a moderator decided, or undid a decision."""
+    sequence: int | None = _optional()
+    """In a webhook, and in any sink of a Kafka service: higher in a post's later results."""
+
+    @property
+    def is_deletion(self) -> bool:
+        """It holds without `text`, which a sink may not get."""
+        return self.op == "delete" or (self.reason == "deleted" and self.action == Action.SKIPPED)
 
     @classmethod
     def deletion(cls, source: str, id: str) -> Self:
@@ -166,6 +179,16 @@ class Result(Record):
     def without_text(self) -> Self:
         """A copy in which the private fields are empty."""
         return self.model_copy(update={"text": None, "meta": {}})
+
+
+def next_sequence(last: int = 0) -> int:
+    """Microseconds since 1970, so that senders which share nothing still agree on the order."""
+    return max(time.time_ns() // 1000, last + 1)
+
+
+def numbered(results: Iterable[Result], first: int) -> list[Result]:
+    """Copies whose `sequence` counts up from `first`."""
+    return [result.model_copy(update={"sequence": n}) for n, result in enumerate(results, first)]
 
 
 def apply_edits(text: str, edits: Iterable[Edit]) -> str:

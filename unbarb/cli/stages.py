@@ -53,8 +53,11 @@ def extract(inputs: list[str], options: ExtractOptions) -> None:
     job = Job(inputs, options)
     if options.kafka:
         service = _service("extract", options)
-        worker = Worker(job.inbox(), list, service.outbox("raw"), options)
-        work(worker, service, progress=job.progress, endless=job.is_live)
+        outbox = service.outbox("raw")
+        job.keep_position_at(service.bookmark)
+        worker = Worker(job.inbox(), list, outbox, options)
+        if work(worker, service, progress=job.progress, endless=job.is_live):
+            job.finish()
     else:
         _stay_quiet()
         work(Worker(job.inbox(), list, JsonLinesStdout(job.names), options))

@@ -1,11 +1,12 @@
 """How far a run has come, saved after each delivery, so that another can go on from there."""
 
 import hashlib
+import logging
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 import platformdirs
 from pydantic import BaseModel, ValidationError, model_validator
@@ -18,6 +19,8 @@ from unbarb.sinks.lock import WriterLock
 from unbarb.sinks.paths import check_writable
 from unbarb_extractor.stage import Input
 from unbarb_shared.errors import ConfigError
+
+logger = logging.getLogger(__name__)
 
 _JOB_OPTIONS = (
     "source", "text_column", "id_column", "community", "keyword", "since", "until", "sample",
@@ -64,6 +67,14 @@ def holds_state(path: Path) -> bool:
     return not start or bool(re.match(rb'\{\s*"version":\s*\d+,\s*"job":', start))
 
 
+class Bookmark(Protocol):
+    """Keeps one short position at the destination."""
+
+    def read(self) -> str: ...
+    def write(self, position: str) -> None: ...
+    def discard(self) -> None: ...
+
+
 class Checkpoint:
     """Files resume when asked to. Live sources resume unless asked not to."""
 
@@ -79,9 +90,34 @@ class Checkpoint:
             _check_state_path(self._path, names)
         # Beside an output, the output's own lock serves.
         self._lock = WriterLock(self._path) if self._path and options.state else None
+        self._bookmark: Bookmark | None = None
+        self._starts_over = options.resume is False
         self._inputs = inputs
         self._is_live = is_live
         self.state = (resume and self._load(job)) or State(job=job)
+
+    @property
+    def is_kept(self) -> bool:
+        """Whether a later run could go on from here."""
+        return bool(self._path or self._bookmark)
+
+    def keep_at_destination(self, open_bookmark: Callable[[str], Bookmark]) -> None:
+        """With no position in a state file, finish what a stopped run began on these very files.
+
+        Starting over would show again each post that the run had already deleted.
+        """
+        stamps = [input.stamp for input in self._inputs]
+        if self.state.cursors or not all(stamps):
+            return
+        bookmark = open_bookmark(_digest(self.state.job + repr(stamps)))
+        if not self._starts_over and (position := bookmark.read()):
+            logger.info("Going on where an earlier run stopped; --no-resume starts over.")
+            number, _, cursor = position.partition(" ")
+            self.save({int(number): cursor}, {})
+        if self._path:
+            bookmark.discard()  # the file keeps the position from here on
+        else:
+            self._bookmark = bookmark
 
     def judge_by(self, provenance: Provenance) -> None:
         """Refuse to finish a file by other rules than it began with. A live feed outlasts many."""
@@ -99,6 +135,8 @@ class Checkpoint:
         self.state.file_sizes |= file_sizes
         reached = max((n for n in cursors if not self._inputs[n].live), default=0)
         self.state.finished |= {n: self._inputs[n].stamp for n in range(reached)}
+        if self._bookmark and cursors:
+            self._bookmark.write(f"{reached} {cursors[reached]}")
         if self._path:
             unfinished = self._path.with_name(self._path.name + ".new")
             with unfinished.open("w", encoding="utf-8") as file:
@@ -111,6 +149,11 @@ class Checkpoint:
         """Remove the state file."""
         if self._path:
             self._path.unlink(missing_ok=True)
+
+    def discard_bookmark(self) -> None:
+        """A later run on these files is then a replay that its user wants."""
+        if self._bookmark:
+            self._bookmark.discard()
 
     def _load(self, job: str) -> State | None:
         if not self._path or not self._path.exists():
@@ -131,7 +174,10 @@ def _job_digest(names: list[str], options: JobOptions) -> str:
     if len(options.text_column) < 2:
         chosen["text_column"] = next(iter(options.text_column), None)
     chosen |= options.model_dump(include=_LATER_JOB_OPTIONS, exclude_defaults=True)
-    described = repr(names) + to_json(chosen).decode()
+    return _digest(repr(names) + to_json(chosen).decode())
+
+
+def _digest(described: str) -> str:
     return hashlib.sha256(described.encode(errors="replace")).hexdigest()[:16]
 
 

@@ -1,10 +1,10 @@
 """A run over inputs: it feeds a worker, and saves its position after each delivery."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TypeVar
 
-from unbarb.pipeline.checkpoint import Checkpoint
+from unbarb.pipeline.checkpoint import Bookmark, Checkpoint
 from unbarb.pipeline.options import JobOptions
 from unbarb.pipeline.own_files import holds_results, is_left_by_a_run
 from unbarb.pipeline.provenance import Provenance
@@ -44,6 +44,11 @@ class Job:
         self._checkpoint.judge_by(provenance)
         sinks.record_provenance(provenance.model_dump_json())
 
+    def keep_position_at(self, open_bookmark: Callable[[str], Bookmark]) -> None:
+        """Call before `inbox`. A recording must be whole, so that starts over as ever."""
+        if not self._options.record:
+            self._checkpoint.keep_at_destination(open_bookmark)
+
     def inbox(self, sinks: Sinks | None = None) -> IteratorInbox[Post]:
         """The posts after the checkpoint. The sinks' files go on from the same point."""
         state, files = self._checkpoint.state, sinks.files if sinks else {}
@@ -55,19 +60,25 @@ class Job:
             # The worker has delivered the batch. The position comes last, so a crash loses nothing.
             if recording:
                 recording.deliver(posts)
-            sizes = {key: file.size for key, file in files.items()}
-            self._checkpoint.save(Extractor.cursors(posts), sizes)
+            self.save(sinks, posts)
 
         finite, *live = self._extractor.streams(dict(state.cursors), dict(state.finished))
         if self.names == ["-"]:
             results = [path for path in self._outputs if path.is_file() and holds_results(path)]
             finite = sparing(results, finite)
-        return IteratorInbox(finite, *live, on_commit=commit)
+        may_repeat = self._checkpoint.is_kept and not (sinks and sinks.are_all_files)
+        return IteratorInbox(finite, *live, on_commit=commit, may_repeat=may_repeat)
 
-    def finish(self, sinks: Sinks) -> None:
+    def save(self, sinks: Sinks | None, posts: Sequence[Post] = ()) -> None:
+        """A resumed run goes on after these posts, and keeps all that the files now hold."""
+        sizes = {key: file.size for key, file in sinks.files.items()} if sinks else {}
+        self._checkpoint.save(Extractor.cursors(posts), sizes)
+
+    def finish(self, sinks: Sinks | None = None) -> None:
         """Call once the inputs have ended."""
+        self._checkpoint.discard_bookmark()
         # Writing a file again does no harm. Sending a feed again shows its deleted posts anew.
-        if sinks.files and not self.is_live:
+        if sinks and sinks.files and not self.is_live:
             self._checkpoint.discard()
             sinks.finish()
 

@@ -8,6 +8,7 @@ from typing import Any
 from unbarb.pipeline.options import ServiceOptions
 from unbarb_shared import wire
 from unbarb_shared.records import Post
+from unbarb_shared.transports.kafka.bookmark import GroupBookmark
 from unbarb_shared.transports.kafka.cluster import Role, connect
 from unbarb_shared.transports.kafka.messages import PostReader, RecordReader
 from unbarb_shared.transports.kafka.outbox import KafkaOutbox, RecordWriter
@@ -59,6 +60,10 @@ class Service:
     def outbox(self, role: Role) -> KafkaOutbox:
         """The topic that the next stage reads."""
         return KafkaOutbox(self._cluster, role)
+
+    def bookmark(self, job: str) -> GroupBookmark:
+        """Where `extract` keeps its position."""
+        return GroupBookmark(self._cluster, job)
 
     def watch(self, worker: Worker[Any, Any]) -> None:
         """Count the worker's batches, and answer probes about it."""

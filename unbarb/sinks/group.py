@@ -38,6 +38,7 @@ class Sinks:
         self._with_text = with_text
         self.files = {key: sink for key, sink in sinks.items() if isinstance(sink, JsonLinesFile)}
         """The sinks that a resumed run cuts back to its checkpoint, so that no row is doubled."""
+        self.are_all_files = len(self.files) == len(sinks)
         self.prints = any(isinstance(s, TerminalSink | JsonLinesStdout) for s in sinks.values())
 
     def deliver(self, results: Sequence[Result]) -> None:

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Iterable, Sequence
 from typing import Generic
 
+from unbarb_shared.worker.cutting import safe_to_repeat
 from unbarb_shared.worker.failures import In
 from unbarb_shared.worker.loop import BATCH_CHARACTERS
 
@@ -11,11 +12,18 @@ _IDLE_SECONDS = 0.1
 
 
 class IteratorInbox(Generic[In]):
-    """Reads each stream on a thread, so that a slow one never holds back what it gave."""
+    """Reads each stream on a thread, so that a slow one never holds back what it gave.
+
+    `may_repeat` says that a restart would deliver the last batch again.
+    """
 
     def __init__(
-        self, *streams: Iterable[In], on_commit: Callable[[Sequence[In]], None] = lambda _: None
+        self,
+        *streams: Iterable[In],
+        on_commit: Callable[[Sequence[In]], None] = lambda _: None,
+        may_repeat: bool = False,
     ) -> None:
+        self._may_repeat = may_repeat
         self._readers = [
             threading.Thread(target=self._read, args=[s], daemon=True) for s in streams
         ]
@@ -37,7 +45,9 @@ class IteratorInbox(Generic[In]):
             self._most = most
             if self._changed.wait_for(lambda: self._ready or self._ended(), _IDLE_SECONDS):
                 self._changed.wait_for(lambda: self._is_full() or self._ended(), wait)
-            self._taken, self._ready, self._characters = self._ready, [], 0
+            count = safe_to_repeat(self._ready) if self._may_repeat else len(self._ready)
+            self._taken, self._ready = self._ready[:count], self._ready[count:]
+            self._characters = sum(len(record.text or "") for record in self._ready)
             self._changed.notify_all()
             if self._taken or not self._ended():
                 return self._taken
