@@ -72,6 +72,14 @@ def database(request, tmp_path):
     return request.getfixturevalue("postgresql").new_database()
 
 
+@pytest.fixture
+def receiver():
+    from receivers import receiving
+
+    with receiving() as receiver:
+        yield receiver
+
+
 def unbarb(*arguments, input=b"", env=None, cwd=None, status=0):
     """Run the real command, and check that it ends as expected and without a traceback."""
     done = subprocess.run(
@@ -90,6 +98,10 @@ def unbarb(*arguments, input=b"", env=None, cwd=None, status=0):
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]
+
+
+def rows(*posts):
+    return "".join(json.dumps(post) + "\n" for post in posts).encode()
 
 
 def lines(output):

@@ -168,6 +168,27 @@ class FreezingTable(Table):
         super().deliver(results)
 
 
+class Sequenced(Table):
+    """Keeps the result with the highest `sequence`, whenever it comes."""
+
+    def deliver(self, results):
+        self.database.execute("CREATE TABLE IF NOT EXISTS seen (id, sequence)")
+        for result in results:
+            self.database.execute("INSERT INTO seen VALUES (?, ?)", [result.id, result.sequence])
+            highest = self.database.execute(
+                "SELECT max(sequence) FROM seen WHERE id = ?", [result.id]
+            )
+            super().deliver([result] if highest.fetchone() == (result.sequence,) else [])
+
+
+class DiesAfterLateWrite(FreezingTable, Sequenced):
+    """Is killed before it can repair anything."""
+
+    def deliver(self, results):
+        super().deliver(results)
+        os.kill(os.getpid(), signal.SIGKILL)
+
+
 class Refuses:
     """A sink that fails on the post with this id, or on any."""
 

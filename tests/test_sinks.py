@@ -1,10 +1,13 @@
+from runpy import run_path
+
 import pytest
 
-from conftest import lines, unbarb
+from conftest import ROOT, lines, unbarb
 from plugins_for_tests import Table
 from stack import KEYWORDS
-from unbarb import check_sink
+from unbarb import Result, check_sink
 from unbarb.sinks.files import open_file
+from unbarb_shared.records import numbered
 
 RUN = ("run", "plugins_for_tests:Counting", "--model", KEYWORDS)
 
@@ -16,6 +19,20 @@ def test_a_file_conforms(tmp_path):
         return {result["id"]: result["output"] for result in lines(path.read_bytes())}.items()
 
     check_sink(lambda: open_file(path), shown)
+
+
+def test_the_example_sink_conforms_and_ignores_a_late_write(tmp_path):
+    kind = run_path(ROOT / "examples/plugins/forum_plugins/sink.py")["ShownComments"]
+    sink = kind(path := tmp_path / "shown.db")
+
+    def shown():
+        return sink.database.execute("SELECT id, output FROM shown").fetchall()
+
+    check_sink(lambda: kind(path), shown)
+    before = shown()
+    post = Result(source="app", id="late", action="passed", output="regretted")
+    sink.deliver(numbered([post, Result.deletion("app", "late")], 1)[::-1])
+    assert shown() == before
 
 
 class KeepsDeleted(Table):

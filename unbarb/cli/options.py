@@ -44,6 +44,8 @@ class NeutralizeOptions(SinkOptions, PipelineOptions, ServiceOptions, RelayOptio
 class DeliverOptions(SinkOptions, ServiceOptions, WorkerOptions):
     """`unbarb deliver`."""
 
+    without_flag = frozenset({"review", "review_days", "webhook_backlog"})
+
     group: str | None = option(
         None, "NAME", "Each group gets every result; its replicas share them.", pattern=r"^[\w.-]+$"
     )

@@ -6,9 +6,9 @@ Only the commands that score import the pipeline, so the others start without a 
 import io
 import logging
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from unbarb.cli.options import (
     ClassifyOptions,
@@ -20,7 +20,8 @@ from unbarb.cli.options import (
 from unbarb.cli.running import work
 from unbarb.pipeline.job import Job, sparing
 from unbarb.pipeline.options import ServiceOptions
-from unbarb.sinks.group import open_service_sinks, open_sinks
+from unbarb.sinks.group import Sinks, open_service_sinks, open_sinks
+from unbarb.sinks.options import SinkOptions
 from unbarb.sinks.stdout import JsonLinesStdout
 from unbarb_shared import wire
 from unbarb_shared.errors import ConfigError
@@ -29,6 +30,7 @@ from unbarb_shared.records import Post, Result, ScoredPost
 from unbarb_shared.transports.local import IteratorInbox
 from unbarb_shared.transports.options import RelayOptions
 from unbarb_shared.transports.pipe import read_records
+from unbarb_shared.worker.failures import Stage
 from unbarb_shared.worker.loop import Worker
 
 if TYPE_CHECKING:
@@ -44,6 +46,7 @@ def run(inputs: list[str], options: RunOptions) -> None:
     pipeline = Pipeline.from_options(options, rewrite=not options.scores_only)
     job.judge_by(pipeline.provenance, sinks)
     worker = Worker(job.inbox(sinks), pipeline.both_stages, sinks, options)
+    _join(worker, sinks, options, lambda: job.save(sinks))
     if work(worker, progress=job.progress, prints_results=sinks.prints):
         job.finish(sinks)
 
@@ -84,23 +87,35 @@ def neutralize(options: NeutralizeOptions) -> None:
     pipeline = Pipeline.from_options(options)
     stage = pipeline.neutralize
     if options.kafka:
-        service = _service("neutralize", options)
-        others = [spec for spec in options.sink if spec not in ("topic", f"topic:{options.kafka}")]
-        besides = options.model_copy(update={"sink": others})
-        also = open_service_sinks(besides, [str(options.policy)])
-        reader = service.records("scored", ScoredPost)
-        relay = service.relay(
-            reader, options, to="moderated", with_text=options.sink_text, sinks=also
-        )
-        work(Worker(relay, stage, relay, options), service)
+        _neutralize_on_kafka(stage, options)
         return
     sinks = open_sinks(options, ["-", str(options.policy)])
     sinks.record_provenance(pipeline.provenance.model_dump_json())
     try:
         inbox = _piped(ScoredPost, "unbarb classify", options.files())
-        work(Worker(inbox, stage, sinks, options), prints_results=sinks.prints)
+        worker = Worker(inbox, stage, sinks, options)
+        _join(worker, sinks, options)
+        work(worker, prints_results=sinks.prints)
     finally:
         sinks.finish()
+
+
+def _neutralize_on_kafka(stage: Stage[ScoredPost, Result], options: NeutralizeOptions) -> None:
+    service = _service("neutralize", options)
+    others = [spec for spec in options.sink if spec not in ("topic", f"topic:{options.kafka}")]
+    besides = options.model_copy(update={"sink": others})
+    also = open_service_sinks(besides, [str(options.policy)], on_kafka=True)
+    reader = service.records("scored", ScoredPost)
+    relay = service.relay(reader, options, to="moderated", with_text=options.sink_text, sinks=also)
+    worker = Worker(relay, stage, relay, options)
+    if also:
+        also.work_for(worker)
+    if also and also.review:
+        from unbarb.pipeline import notices
+
+        worker.stage = notices.passing_decisions(stage)
+        worker.chores.append(notices.announcer(service.cluster, also.review.database))
+    work(worker, service)
 
 
 def deliver(options: DeliverOptions) -> None:
@@ -108,10 +123,27 @@ def deliver(options: DeliverOptions) -> None:
     if {"topic", f"topic:{options.kafka}"}.intersection(options.sink):
         raise ConfigError("deliver reads the sink topic, so it cannot also write to it")
     service = _service(f"deliver.{options.group}" if options.group else "deliver", options)
-    sinks = open_sinks(options, [])
+    # A shared file of options may name the queue, which is for `neutralize` to fill.
+    sinks = open_sinks(options.model_copy(update={"review": None}), [], on_kafka=True)
     sinks.append_to_files()
     relay = service.relay(service.records("moderated", Result), RelayOptions(), sinks=sinks)
-    work(Worker(relay, list, relay, options), service, prints_results=sinks.prints)
+    worker = Worker(relay, list, relay, options)
+    sinks.work_for(worker)
+    work(worker, service, prints_results=sinks.prints)
+
+
+def _join(
+    worker: Worker[Any, Any],
+    sinks: Sinks,
+    options: SinkOptions,
+    on_decisions: Callable[[], None] = lambda: None,
+) -> None:
+    """Let the sinks wait on the worker, and give them moderators' decisions between batches."""
+    sinks.work_for(worker)
+    if sinks.review:
+        from unbarb.sinks.decisions import DecisionCarrier
+
+        worker.chores.append(DecisionCarrier(sinks, options, on_decisions).carry)
 
 
 def _stay_quiet() -> None:

@@ -12,9 +12,9 @@ from unbarb_shared.transports.kafka.bookmark import GroupBookmark
 from unbarb_shared.transports.kafka.cluster import Role, connect
 from unbarb_shared.transports.kafka.messages import PostReader, RecordReader
 from unbarb_shared.transports.kafka.outbox import KafkaOutbox, RecordWriter
-from unbarb_shared.transports.kafka.relay import Reader, Relay
+from unbarb_shared.transports.kafka.relay import OtherSinks, Reader, Relay
 from unbarb_shared.transports.options import MessageOptions, RelayOptions
-from unbarb_shared.worker.loop import Outbox, Worker
+from unbarb_shared.worker.loop import Worker
 
 _STUCK_AFTER_SECONDS = 300
 
@@ -31,16 +31,16 @@ class Service:
         self._options = options
         self._metrics = monitoring.Metrics(stage)
         self._serve_probes = monitoring.serve_probes
-        self._cluster = connect(options, create_topics=True)
+        self.cluster = connect(options, create_topics=True)
         self._relay: Relay[Any] | None = None
 
     def posts(self, options: MessageOptions) -> Reader[Post]:
         """What reads the raw topic."""
-        return PostReader(self._cluster, options)
+        return PostReader(self.cluster, options)
 
     def records(self, role: Role, kind: type[wire.P]) -> Reader[wire.P]:
         """What reads an earlier stage's topic."""
-        return RecordReader(self._cluster, role, kind)
+        return RecordReader(self.cluster, role, kind)
 
     def relay(
         self,
@@ -49,21 +49,21 @@ class Service:
         *,
         to: Role | None = None,
         with_text: bool = True,
-        sinks: Outbox[Any] | None = None,
+        sinks: OtherSinks | None = None,
     ) -> Relay[wire.P]:
         """Join the stage's consumer group."""
-        writer = RecordWriter(self._cluster, to, with_text=with_text) if to else None
-        self._relay = relay = Relay(self._cluster, self._stage, reader, options, writer, sinks)
+        writer = RecordWriter(self.cluster, to, with_text=with_text) if to else None
+        self._relay = relay = Relay(self.cluster, self._stage, reader, options, writer, sinks)
         self._metrics.lag.set_function(lambda: relay.share.lag)
         return relay
 
     def outbox(self, role: Role) -> KafkaOutbox:
         """The topic that the next stage reads."""
-        return KafkaOutbox(self._cluster, role)
+        return KafkaOutbox(self.cluster, role)
 
     def bookmark(self, job: str) -> GroupBookmark:
         """Where `extract` keeps its position."""
-        return GroupBookmark(self._cluster, job)
+        return GroupBookmark(self.cluster, job)
 
     def watch(self, worker: Worker[Any, Any]) -> None:
         """Count the worker's batches, and answer probes about it."""

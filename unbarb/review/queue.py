@@ -117,7 +117,7 @@ class ReviewQueue:
         for key, result in results:
             if not (result.review or key in after or key in logs):
                 continue
-            if _is_deletion(result):
+            if result.is_deletion:
                 logs[key] = self._log_deletion(
                     connection, result, after.get(key), logs.get(key, [])
                 )
@@ -158,15 +158,10 @@ def _successor(held: Case | None, new: Case) -> Case | None:
 
 
 def _with_decision(result: Result, entries: Sequence[Entry]) -> Result:
-    if result.decided_at or _is_deletion(result):
+    if result.decided_at or result.is_deletion:
         return result
     case = Case(_with_text(result), entries)
     return case.outcome() if case.decision else result
-
-
-def _is_deletion(result: Result) -> bool:
-    """Also a post whose text became "[deleted]"."""
-    return result.op == "delete" or (result.action == Action.SKIPPED and result.reason == "deleted")
 
 
 def _with_text(result: Result) -> Result:

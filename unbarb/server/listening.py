@@ -22,6 +22,7 @@ def serve(inputs: list[str], options: ServeOptions) -> None:
         from unbarb.server.live.following import following
         from unbarb.server.running import Server
         from unbarb.server.scheduler import Scheduler
+        from unbarb.sinks.decisions import DecisionCarrier
 
     host = options.host
     if not (is_loopback(host) or options.api_keys or options.no_auth):
@@ -38,6 +39,8 @@ def serve(inputs: list[str], options: ServeOptions) -> None:
     with closing(listener), ExitStack() as resources:
         if sinks := open_service_sinks(options, [*inputs, str(options.policy)]):
             resources.callback(sinks.close)
+            if sinks.review and sinks.keys:
+                resources.enter_context(DecisionCarrier(sinks, options).in_background())
         pipeline = Pipeline.from_options(options)
         pipeline.moderate(as_posts([ORDINARY_TEXT]))  # loads the rules before the first request
         with following(inputs, pipeline, options, sinks) as feed:

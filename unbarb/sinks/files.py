@@ -83,6 +83,12 @@ class TableFile(JsonLinesFile):
         super().__init__(path, Path(f"{path}.partial"))
         self._write = write
 
+    def keep_whole_lines(self) -> None:
+        """A finished table has no waiting rows to go on from, and would be replaced."""
+        if self.output.exists() and not self.path.exists():
+            raise ConfigError(f"cannot add to the finished table {self.output}: name a new file")
+        super().keep_whole_lines()
+
     def _complete(self) -> None:
         """Write the table, and put it in place whole."""
         os.truncate(self.path, self.size)  # a full disk may have left half a line

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from pydantic import Field
+
 from unbarb_shared.options import Options, Pairs, Words, option, switch
 from unbarb_shared.transports.options import KafkaOptions
 
@@ -20,7 +22,20 @@ class StdoutOptions(JsonOptions):
     pretty: bool = switch("Print the readable view, even to a pipe.")
 
 
-class SinkOptions(StdoutOptions, KafkaOptions):
+class WebhookOptions(Options):
+    """Results as signed messages to your own site."""
+
+    panel = "Webhook"
+
+    webhook: str | None = option(
+        None, "URL", "Post results here, signed with UNBARB_WEBHOOK_SECRET.", repr=False
+    )
+    webhook_secret: Words = Field(default=[], repr=False)  # no flag: others can read a command line
+    webhook_batch: int = option(100, "N", "The most results in one message.", gt=0)
+    webhook_backlog: Path | None = option(None, "FILE", "Where results wait for the receiver.")
+
+
+class SinkOptions(StdoutOptions, WebhookOptions, KafkaOptions):
     """Where results go. With no file and no sink, that is standard output."""
 
     output: Path | None = option(
@@ -32,7 +47,7 @@ class SinkOptions(StdoutOptions, KafkaOptions):
     sink_options: Pairs = option(
         {}, "KEY=VALUE", "For each sink that takes KEY.", "--sink-option", repr=False
     )
-    sink_text: bool = switch("Keep the original text and meta in the topic and in plugins.")
+    sink_text: bool = switch("Keep the original text and meta in the topic, webhook and plugins.")
     review: str | None = option(
         None, "DB", "Queue posts for moderators: a SQLite file, or a PostgreSQL URL.", repr=False
     )

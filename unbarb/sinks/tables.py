@@ -20,6 +20,7 @@ _TRAILING: dict[str, type] = {
     "edits": str, "spans": str, "op": str, "model": str, "schema_version": int,
     "labels": str, "language": str, "review": str, "advice": str,
 }  # fmt: skip
+_DECIDED: dict[str, type] = {"decision": str, "decided_at": str}
 _MOST_OWN_COLUMNS = 1000
 _FORMULA = re.compile(r"(?![-+]?\d[\d.,]*(?:[eE][-+]?\d+)?\Z)(?:\s*[=+\-@＝＋－＠]|[\t\r])")
 _PARQUET_ROWS = 8192
@@ -33,12 +34,13 @@ class Columns:
         self._labels: dict[str, type] = dict.fromkeys(LABELS, float)
         self._context: set[str] = set()
         self._own: dict[str, set[type]] = {}
-        self._overflows = False
+        self._overflows = self._has_decisions = False
         for result in results:
             self._add_columns(result)
 
     def _add_columns(self, result: dict[str, Any]) -> None:
         self._labels.update(dict.fromkeys(result["scores"] or (), float))
+        self._has_decisions |= "decided_at" in result
         plain = {n for n in _CONTEXT if not isinstance(result["meta"].get(n, {}), dict)}
         self._context.update(n for n in _CONTEXT if n in result and n not in plain)
         for name, value in result["meta"].items():
@@ -51,7 +53,8 @@ class Columns:
     def types(self) -> dict[str, type]:
         """Each heading and its type. A user's column that has one of our names is `meta.NAME`."""
         headings = {**_LEADING, **self._labels, **{n: str for n in _CONTEXT if n in self._context}}
-        headings |= _TRAILING | ({"meta": str} if self._overflows else {})
+        headings |= _TRAILING | (_DECIDED if self._has_decisions else {})
+        headings |= {"meta": str} if self._overflows else {}
         for name, kinds in self._own.items():
             while name in headings:
                 name = f"meta.{name}"

@@ -85,6 +85,8 @@ def _lines(result: Result) -> list[Text]:
         lines[0].append(printable(result.reason), style="dim")
     if result.review is Review.SELF_HARM:
         lines.append(Text(" " * _MARGIN + "raised for review: self_harm", style="magenta"))
+    if result.decision:
+        lines.append(Text(" " * _MARGIN + f"a moderator's decision: {result.decision}", "magenta"))
     return lines
 
 

@@ -3,24 +3,33 @@ from collections.abc import Sequence
 
 from unbarb import Result
 
+# Only a Kafka service numbers its results, since only its replicas can overtake each other.
+KEEP_THE_LATEST = """
+    INSERT INTO latest VALUES (?, ?, ?, ?)
+    ON CONFLICT DO UPDATE SET output = excluded.output, sequence = excluded.sequence
+    WHERE coalesce(excluded.sequence > sequence, TRUE)
+"""
+
 
 class ShownComments:
-    """Keeps what may be shown in a SQLite table: `--sink shown:shown.db`."""
+    """Keeps what may be shown in SQLite: `--sink shown:shown.db`.
+
+    A deleted post keeps an empty row, so that a late result cannot bring it back.
+    """
 
     def __init__(self, path: str) -> None:
         self.database = sqlite3.connect(path)
-        self.database.execute(
-            "CREATE TABLE IF NOT EXISTS shown (source, id, output, PRIMARY KEY (source, id))"
-        )
+        self.database.executescript("""
+            CREATE TABLE IF NOT EXISTS latest (
+                source, id, output, sequence, PRIMARY KEY (source, id));
+            CREATE VIEW IF NOT EXISTS shown AS
+                SELECT source, id, output FROM latest WHERE output IS NOT NULL;
+        """)
 
     def deliver(self, results: Sequence[Result]) -> None:
+        rows = [(result.source, result.id, result.output, result.sequence) for result in results]
         with self.database:  # commits before it returns
-            for result in results:
-                key = result.source, result.id
-                self.database.execute("DELETE FROM shown WHERE source = ? AND id = ?", key)
-                if result.output is not None:
-                    row = *key, result.output
-                    self.database.execute("INSERT INTO shown VALUES (?, ?, ?)", row)
+            self.database.executemany(KEEP_THE_LATEST, rows)
 
     def close(self) -> None:
         self.database.close()

@@ -60,6 +60,20 @@ class Outbox(Protocol[Out_contra]):
         """Finish the output."""
 
 
+class Caller(Protocol):
+    """What a sink that waits for another system needs of the worker that called it."""
+
+    def pause(self, seconds: float) -> bool:
+        """Wait. False if the worker is to stop, or the batch has gone to another."""
+
+    def set_aside(self, reasons: dict[int, str]) -> None:
+        """Keep these records of the batch, by index, as dead letters."""
+
+
+class BatchAbandonedError(UnbarbError):
+    """A sink stopped waiting, as `pause` told it to. The batch will be given again."""
+
+
 class Delivery(NamedTuple):
     """One batch, delivered and committed."""
 
@@ -85,10 +99,13 @@ class Worker(Generic[In, Out]):
     outbox: Outbox[Out]
     options: WorkerOptions
     observers: list[Callable[[Delivery], None]] = field(default_factory=list)
+    chores: list[Callable[[], None]] = field(default_factory=list)
+    """Called between batches, also while none comes."""
     tally: Tally = field(default_factory=Tally, init=False)
     last_active: float = field(default_factory=time.monotonic, init=False)
     stopping: threading.Event = field(default_factory=threading.Event, init=False)
     """Set it, from any thread or a signal handler, to end after the batch in hand."""
+    _dead: dict[int, str] = field(default_factory=dict, init=False)
     _recently_dead: deque[bool] = field(
         default_factory=lambda: deque(maxlen=_RECENT_POSTS), init=False
     )
@@ -98,6 +115,8 @@ class Worker(Generic[In, Out]):
         try:
             while not self.stopping.is_set():
                 self.last_active = time.monotonic()
+                for chore in self.chores:
+                    chore()
                 batch = self.inbox.take(self.options.batch_size, self.options.batch_wait)
                 if batch is None:
                     break
@@ -108,6 +127,16 @@ class Worker(Generic[In, Out]):
             self.inbox.close()
             self.outbox.close()
 
+    def pause(self, seconds: float) -> bool:
+        """See `Caller`. A stop ends only a real wait, so a healthy batch is finished."""
+        self.last_active = time.monotonic()
+        return not (seconds and self.stopping.wait(seconds)) and self.inbox.holds_batch()
+
+    def set_aside(self, reasons: dict[int, str]) -> None:
+        """See `Caller`."""
+        self.inbox.save_dead_letters(reasons)
+        self._dead |= reasons
+
     def _process(self, batch: Sequence[In]) -> None:
         started = time.monotonic()
         records, failures = run_stage(self.stage, batch)
@@ -115,18 +144,24 @@ class Worker(Generic[In, Out]):
             return
         # Unreadable messages say nothing of the stage, and must not block those behind them.
         self._check_dead_share(len(batch), failures)
-        dead = self.inbox.unreadable() | failures
+        self._dead = {}
         # The order is the guarantee: a crash at any step repeats records, and loses none.
-        self.inbox.save_dead_letters(dead)
-        self.outbox.deliver(records)
-        if not self.inbox.commit():
+        self.set_aside(self.inbox.unreadable() | failures)
+        if not (self._delivers(records) and self.inbox.commit()):
             while newer := self.inbox.overtaken():
-                self.outbox.deliver(run_stage(self.stage, newer).records)
+                self._delivers(run_stage(self.stage, newer).records)
             return
         self.tally.posts += len(records)
         self.tally.actions.update(r.action for r in records if isinstance(r, Result))
         for observe in self.observers:
-            observe(Delivery(records, len(dead), time.monotonic() - started))
+            observe(Delivery(records, len(self._dead), time.monotonic() - started))
+
+    def _delivers(self, records: Sequence[Out]) -> bool:
+        try:
+            self.outbox.deliver(records)
+        except BatchAbandonedError:
+            return False
+        return True
 
     def _check_dead_share(self, count: int, dead: dict[int, str]) -> None:
         recent = self._recently_dead

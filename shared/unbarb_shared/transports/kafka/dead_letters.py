@@ -15,7 +15,7 @@ from unbarb_shared import wire
 from unbarb_shared.records import Action, Post, Result, ScoredPost
 from unbarb_shared.transports.kafka import envelope, reading
 from unbarb_shared.transports.kafka.cluster import Cluster, Role, patiently
-from unbarb_shared.transports.kafka.envelope import CHECKED_TO, LETTER, Identity, header
+from unbarb_shared.transports.kafka.envelope import CHECKED_TO, DECIDED, LETTER, Identity, header
 from unbarb_shared.transports.kafka.messages import Reading, read_record
 from unbarb_shared.transports.kafka.sender import Outgoing, Sender
 
@@ -90,7 +90,8 @@ def without_outdated_retries(cluster: Cluster, messages: list[Message]) -> list[
         spans[number] = range(min(spans.get(number, span).start, span.start), span.stop)
     versions: dict[bytes | None, list[int]] = {messages[index].key(): [] for index in unchecked}
     for message in reading.read(cluster, cluster.topic("scored"), spans):
-        versions.get(message.key(), []).append(message.offset() or 0)
+        if not header(message, DECIDED):
+            versions.get(message.key(), []).append(message.offset() or 0)
     outdated = {
         index
         for index, span in unchecked.items()
@@ -115,7 +116,7 @@ def _current_errors(cluster: Cluster, queued: reading.Spans, keys: set[str]) -> 
     delivered = reading.read(cluster, sink, reading.held(cluster, sink))
     errors = {}
     for message in chain(delivered, reading.read(cluster, scored, queued)):
-        if (key := envelope.key_text(message)) in keys:
+        if (key := envelope.key_text(message)) in keys and not header(message, DECIDED):
             if message.topic() == sink:
                 is_error = read_record(Result, message).record.action is Action.ERROR
             else:

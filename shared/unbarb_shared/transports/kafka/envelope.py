@@ -17,6 +17,8 @@ LETTER = "unbarb.letter"
 """The same on a dead letter and on the `error` result that stands for it."""
 CHECKED_TO = "unbarb.checked-to"
 """On a retry: for each partition of `scored`, up to where the post is known to be unchanged."""
+DECIDED = "unbarb.decided"
+"""On a notice in `scored`, which is no version of its post: a moderator has decided on that."""
 
 _ABOUT_THE_VALUE = frozenset({"content-type", "content-encoding", "content-length", "__typeid__"})
 

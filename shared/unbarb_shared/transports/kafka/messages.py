@@ -32,19 +32,20 @@ class Reading(NamedTuple, Generic[wire.P]):
     problem: str | None = None
 
 
-class KeyNote(BaseModel):
-    """What a partition's keys leave unsaid. A tombstone has only its key, so it needs this.
-
-    It is committed with the partition's offset, and so passes from replica to replica.
-    """
+class PartitionNote(BaseModel):
+    """What is committed with a partition's offset, and so passes from replica to replica."""
 
     sources: set[str] = set()
-    """Of the posts that were keyed by their bare id."""
+    """Of the posts that were keyed by their bare id. A tombstone has only its key."""
     must_search: bool = False
     """Whether some posts cannot be found from their key without reading the partition again."""
+    claimed_to: int = 0
+    """Up to which offset a replica may have delivered, without having committed."""
+    last_sequence: int = 0
+    """No result of this partition has had a higher `sequence`."""
 
     @classmethod
-    def parse(cls, stored: str | None) -> "KeyNote":
+    def parse(cls, stored: str | None) -> "PartitionNote":
         with suppress(ValidationError):
             return cls.model_validate_json(stored or "{}")
         return cls()  # another tool moved the offset
@@ -81,7 +82,7 @@ class RecordReader(Generic[wire.P]):
         topics.prepare(cluster, role, cluster.topic(role), writes=False)
 
     def read(
-        self, messages: Sequence[Message], notes: dict[Place, KeyNote]
+        self, messages: Sequence[Message], notes: dict[Place, PartitionNote]
     ) -> list[Reading[wire.P]]:
         """A record for each message."""
         return [read_record(self._kind, message) for message in messages]
@@ -109,7 +110,9 @@ class PostReader:
 
             self._avro = AvroReader(options.schema_registry, options.registry_options)
 
-    def read(self, messages: Sequence[Message], notes: dict[Place, KeyNote]) -> list[Reading[Post]]:
+    def read(
+        self, messages: Sequence[Message], notes: dict[Place, PartitionNote]
+    ) -> list[Reading[Post]]:
         """A post for each message, and for a tombstone a deletion of each post with its key."""
         posts = [
             None if message.value() is None else self._post(message, notes[place_of(message)])
@@ -132,7 +135,7 @@ class PostReader:
             readings += [Reading(Post.deletion(*one), message) for one in dict.fromkeys(gone)]
         return readings
 
-    def _post(self, message: Message, note: KeyNote) -> Reading[Post]:
+    def _post(self, message: Message, note: PartitionNote) -> Reading[Post]:
         key, position = self._key(message), envelope.position(message)
         stated = envelope.stated(message)
         named = stated or envelope.named_by(key)
@@ -213,7 +216,7 @@ class PostReader:
         return envelope.key_text(message)
 
     def _search(
-        self, tombstones: Sequence[Message], notes: dict[Place, KeyNote]
+        self, tombstones: Sequence[Message], notes: dict[Place, PartitionNote]
     ) -> dict[tuple[Place, str], list[tuple[int, Identity]]]:
         """The offsets and identities of the posts under these keys, where the keys do not tell."""
         found: dict[tuple[Place, str], list[tuple[int, Identity]]] = {}
@@ -231,7 +234,7 @@ class PostReader:
             for message in reading.read(self._cluster, topic, {number: range(end)}):
                 posts = found.get((place_of(message), self._key(message)))
                 if posts is not None and message.value() is not None:
-                    post = self._post(message, KeyNote()).record
+                    post = self._post(message, PartitionNote()).record
                     posts.append((message.offset() or 0, Identity(post.source, post.id)))
         return found
 

@@ -46,13 +46,21 @@ class RecordWriter:
 class KafkaOutbox:
     """For records that do not come from a topic."""
 
-    def __init__(self, cluster: Cluster, role: Role, *, with_text: bool = True) -> None:
+    def __init__(
+        self,
+        cluster: Cluster,
+        role: Role,
+        *,
+        with_text: bool = True,
+        headers: Headers | None = None,
+    ) -> None:
+        self._headers = headers or []
         self._writer = RecordWriter(cluster, role, with_text=with_text)
         self._sender = Sender(cluster, {cluster.topic(role): role})
 
     def deliver(self, records: Sequence[Record]) -> None:
         """Return once the broker has every record."""
-        self._sender.send([self._writer.message(record, []) for record in records])
+        self._sender.send([self._writer.message(record, self._headers) for record in records])
 
     def close(self) -> None:
         """Nothing is ever left in the queue."""

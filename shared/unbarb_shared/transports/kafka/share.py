@@ -6,9 +6,10 @@ from typing import Any
 
 from confluent_kafka import Consumer, KafkaException, Message, TopicPartition
 
+from unbarb_shared.records import next_sequence
 from unbarb_shared.transports.kafka import reading
 from unbarb_shared.transports.kafka.cluster import Cluster, patiently, raise_if_permanent
-from unbarb_shared.transports.kafka.messages import KeyNote, Place, place_of
+from unbarb_shared.transports.kafka.messages import PartitionNote, Place, place_of
 from unbarb_shared.worker.loop import BATCH_CHARACTERS
 
 logger = logging.getLogger(__name__)
@@ -24,8 +25,9 @@ class Share:
         """Whether the group has given this replica its share, which may be empty."""
         self.spans: dict[Place, range] = {}
         """The offsets of the batch in hand."""
-        self.notes: dict[Place, KeyNote] = {}
+        self.notes: dict[Place, PartitionNote] = {}
         self._arrived: list[Message] = []
+        self._left: dict[Place, range] = {}
         self._lags: dict[Place, int] = {}
         self._member_id: str | None = None
         self._consumer = cluster.consumer(stage)
@@ -37,7 +39,7 @@ class Share:
         return sum(self._lags.copy().values())
 
     def fetch(self, most: int, wait: float) -> list[Message]:
-        """The next batch."""
+        """The messages for the next batches."""
         self._fill(most, wait)
         starts, ends = {}, {}
         for message in reversed(self._arrived):
@@ -45,10 +47,30 @@ class Share:
             if place not in ends:
                 # A partition's end counts too, or a transaction's last marker would show as lag.
                 ends[place] = reading.next_offset(message)
-        self.spans = {place: range(start, ends[place]) for place, start in starts.items()}
-        if new := [place for place in self.spans if place not in self.notes]:
-            self.notes |= {at: KeyNote.parse(it.metadata) for at, it in self.committed(new).items()}
+        self._left = {place: range(start, ends[place]) for place, start in starts.items()}
+        if new := [place for place in self._left if place not in self.notes]:
+            self.notes |= {
+                at: PartitionNote.parse(it.metadata) for at, it in self.committed(new).items()
+            }
         return [message for message in self._arrived if not message.error()]
+
+    def begin_batch(self, stops: dict[Place, int]) -> None:
+        """Take in hand what is left of the last fetch, but in these partitions only up to there."""
+        left = self._left
+        self.spans = {at: range(span.start, stops.get(at, span.stop)) for at, span in left.items()}
+        self._left = {at: range(stop, left[at].stop) for at, stop in stops.items()}
+
+    def claim(self, results: int) -> int:
+        """Note the batch as under way, and return the first `sequence` for its results.
+
+        A successor reads the note, so its numbers are higher whatever its clock says.
+        """
+        notes = {place: self.notes[place] for place in self.spans}
+        first = next_sequence(max(note.last_sequence for note in notes.values()))
+        for place, note in notes.items():
+            note.claimed_to = max(note.claimed_to, self.spans[place].stop)
+            note.last_sequence = first + results
+        return first
 
     def committed(self, places: list[Place]) -> dict[Place, TopicPartition]:
         """The group's offsets, whoever committed them."""

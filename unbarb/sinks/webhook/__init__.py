@@ -1,0 +1,1 @@
+"""Results as Standard Webhooks. `docs/webhook.md` has the format and the guarantees."""
