@@ -1,6 +1,7 @@
 """What the stack loses on replicated brokers through kills, stalls and a rolling restart."""
 
 import argparse
+import logging
 import sys
 import tempfile
 from contextlib import closing
@@ -9,11 +10,16 @@ from pathlib import Path
 from common import print_table
 
 # isort: split
+import chaos
 from brokers import replicated_cluster
-from chaos import run_through_chaos
-from stack import KEYWORDS, Stack, eventually, expected_sink, write_feed
+from stack import Stack, eventually, expected_sink, write_feed
 
-SECONDS_TO_RESTART_A_BROKER = 20
+PARTITIONS = 6
+FILES = 100  # a restarted extractor reads only its present file again
+SPARING_THE_CPU = {
+    "UNBARB_BATCH_WAIT": "1",
+    "UNBARB_KAFKA_OPTIONS__CONSUMER_FETCH_WAIT_MAX_MS": "500",
+}
 
 
 def faults_in(sink, expected):
@@ -31,34 +37,35 @@ def main():
     arguments.add_argument("--faults", type=int, default=200, help="kills and stalls of stages")
     arguments.add_argument("--brokers", type=int, default=3)
     arguments.add_argument("--broker-kills", type=int, default=5)
-    arguments.add_argument("--pause", type=float, default=3, help="seconds between faults")
-    arguments.add_argument("--model", default=KEYWORDS)
+    arguments.add_argument("--pause", type=float, default=2, help="seconds between faults")
     arguments.add_argument("--seed", type=int, default=0)
     options = arguments.parse_args()
-    restarts = options.broker_kills + options.brokers
-    seconds = options.faults * options.pause + restarts * SECONDS_TO_RESTART_A_BROKER
+    logging.basicConfig(format="%(asctime)s %(message)s", level=logging.CRITICAL)
+    chaos.logger.setLevel(logging.INFO)
     with (
         tempfile.TemporaryDirectory() as folder,
         replicated_cluster(Path(folder), options.brokers) as brokers,
-        closing(Stack(brokers, Path(folder), 12, options.model)) as stack,
+        closing(Stack(brokers, Path(folder), PARTITIONS)) as stack,
     ):
-        feed = Path(folder, "feed.jsonl")
-        write_feed(feed, options.posts, options.seed, seconds)
-        expected = expected_sink(feed, options.model)
-        was_flowing = run_through_chaos(
-            stack, feed, options.faults, options.seed, options.pause, options.broker_kills
+        stack.env |= SPARING_THE_CPU
+        feed, posts = Path(folder, "feed"), options.posts
+        write_feed(feed, posts, options.seed, FILES)
+        share_fed = chaos.run_through_chaos(
+            stack, feed, posts, options.faults, options.seed, options.pause, options.broker_kills
         )
+        expected = expected_sink(feed, stack.model, *chaos.SOURCE)
         rows = [("Committed messages", *faults_in(stack.settled(), expected))]
         committed = len(stack.messages())
         eventually(lambda: stack.read_sink() and len(stack.sink_log) >= committed)
         rows.append(("Uncommitted ones too", *faults_in(stack.read_sink(), expected)))
+        flickered = len(chaos.shown_after_deletion(stack.sink_log, feed))
         rows.append(("After compaction", *faults_in(stack.compacted(), expected)))
     print_table(("A reader of", "Lost", "Wrong", "Brought back"), rows)
-    print(f"{committed:,} committed messages for {options.posts:,} rows,", end=" ")
+    print(f"{committed:,} committed messages for {posts:,} rows,", end=" ")
     print(f"and {len(stack.sink_log) - committed:,} aborted ones.")
-    if not was_flowing:
-        print("The feed ended before the last fault.")
-    sys.exit(any(any(counts) for _, *counts in rows))
+    print(f"Deleted posts that showed again even for a moment, to any reader: {flickered}.")
+    print(f"The last fault came when {share_fed:.0%} of the feed was sent.")
+    sys.exit(bool(flickered) or any(any(counts) for _, *counts in rows))
 
 
 if __name__ == "__main__":

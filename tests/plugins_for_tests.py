@@ -60,6 +60,15 @@ class Freezes(Keywords):
         return super().score(texts)
 
 
+class Announces(Keywords):
+    """Says on standard error when it has scored a batch, whose transaction is then near."""
+
+    def score(self, texts):
+        scores = super().score(texts)
+        os.write(2, b"scored\n")
+        return scores
+
+
 class Picky(Keywords):
     """Fails on any text that starts with "poison"."""
 

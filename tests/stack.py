@@ -112,7 +112,7 @@ class Stack:
             for message in (message for messages in fetched.values() for message in messages):
                 key = message.key.decode()
                 self.sink[key] = message.value and json.loads(message.value)
-                self.sink_log.append(key)
+                self.sink_log.append((key, message.value is None))
         return self.sink
 
     def messages(self, topic=None):
@@ -171,23 +171,26 @@ class Stack:
             self._reader.close()
 
 
-def write_feed(path, count, seed, seconds, texts=("hello", "the damn build", "I'll stab you", "")):
-    """Posts over `seconds`, a tenth of which are edits or deletions of earlier ones."""
-    rng = random.Random(seed)
-    with path.open("w") as feed:
-        for number in range(count):
-            row = {"id": number, "text": f"{rng.choice(texts)} {number}"}
-            row["created_at"] = datetime.fromtimestamp(number * seconds / count, UTC).isoformat()
-            if number and rng.random() < 0.1:
-                row["id"] = rng.randrange(max(0, number - 500), number)
-                row = rng.choice([row, {"id": row["id"], "op": "delete"}])
-            feed.write(json.dumps(row) + "\n")
+def write_feed(folder, count, seed, files):
+    """Posts that are a second apart, a tenth of which are edits or deletions of earlier ones."""
+    rng, texts, rows = random.Random(seed), ("hello", "the damn build", "I'll stab you", ""), []
+    for number in range(count):
+        row = {"id": number, "text": f"{rng.choice(texts)} {number}"}
+        row["created_at"] = datetime.fromtimestamp(number, UTC).isoformat()
+        if number and rng.random() < 0.1:
+            row["id"] = rng.randrange(max(0, number - 500), number)
+            row = rng.choice([row, {"id": row["id"], "op": "delete"}])
+        rows.append(json.dumps(row) + "\n")
+    folder.mkdir()
+    for number in range(files):
+        part = rows[number * count // files : (number + 1) * count // files]
+        (folder / f"{number:04}.jsonl").write_text("".join(part))
 
 
-def expected_sink(feed, model):
+def expected_sink(feed, model, *options):
     """What `unbarb run` says, in the form of the compacted sink."""
     sink = {}
-    for result in lines(unbarb("run", feed, "--model", model).stdout):
+    for result in lines(unbarb("run", feed, "--model", model, *options).stdout):
         del result["text"], result["meta"]
         sink[f"{result['source']}:{result['id']}"] = result if result["op"] == "post" else None
     return sink

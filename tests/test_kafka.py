@@ -7,7 +7,7 @@ import urllib.request
 
 import pytest
 
-from chaos import run_through_chaos
+from chaos import SOURCE, run_through_chaos, shown_after_deletion
 from conftest import FEED, free_port, lines, unbarb
 from plugins_for_tests import Table
 from stack import KEYWORDS, eventually, expected_sink, write_feed
@@ -228,10 +228,11 @@ def test_the_topic_conforms_as_a_sink(stack):
 
 
 def test_nothing_is_lost_or_brought_back_through_kills_stalls_and_compaction(stack, tmp_path):
-    feed = tmp_path / "feed.jsonl"
-    write_feed(feed, 3000, seed=1, seconds=8)
-    run_through_chaos(stack, feed, faults=6, seed=1, pause=1)
-    expected = expected_sink(feed, KEYWORDS)
+    feed = tmp_path / "feed"
+    write_feed(feed, 3000, seed=1, files=10)
+    run_through_chaos(stack, feed, 3000, faults=6, seed=1, pause=1)
+    expected = expected_sink(feed, stack.model, *SOURCE)
     assert stack.settled() == expected
     eventually(lambda: stack.read_sink() == expected)
+    assert not shown_after_deletion(stack.sink_log, feed)
     assert stack.compacted() == {key: result for key, result in expected.items() if result}
