@@ -57,7 +57,7 @@ def pipes(texts, folder):
 
 
 def kafka(texts, folder):
-    """From the extractor's start to the last result, with the broker on the same cores."""
+    """From the first message to the last result, with the broker on the same cores."""
     with (
         tempfile.TemporaryDirectory() as data,
         replicated_cluster(Path(data), 1) as broker,

@@ -52,15 +52,23 @@ def each_stage_alone(stack, path, posts):
         yield f"`{command[0]}` alone, trivial model", f"{posts / (max(times) - min(times)):,.0f}"
 
 
+def run_alone(path):
+    """Seconds for `run`, less its start-up, as the stack's are."""
+    short = path.with_name("one.jsonl")
+    short.write_text('{"text": "hello"}\n')
+    whole, start_up = (seconds(f"{UNBARB} run {it} -qo {it}.out.jsonl") for it in (path, short))
+    return whole - start_up
+
+
 def whole_stack(stack, path, posts):
-    """Seconds from starting the extractor to the last result."""
+    """Seconds from the extractor's first message to the last result."""
     joined(stack, "classify", "neutralize")
-    started = time.time()
     stack.start("extract", path)
+    [started] = arrivals(stack, "raw", 1).values()
     return max(arrivals(stack, "moderated", posts).values()) - started
 
 
-def latency(stack, texts, rate, duration=15):
+def latency(stack, texts, rate, duration):
     """Milliseconds from producing a post to reading its committed result, at a steady rate."""
     joined(stack, "classify", "neutralize")
     producer, sent = Producer({"bootstrap.servers": stack.broker.address}), {}
@@ -93,6 +101,7 @@ def main():
     """Print the table."""
     arguments = parser(__doc__)
     arguments.add_argument("--posts", type=int, default=100_000)
+    arguments.add_argument("--seconds", type=float, default=15, help="of each latency trial")
     options = arguments.parse_args()
     texts, posts = feed(options.data), options.posts
     with tempfile.TemporaryDirectory() as name, replicated_cluster(Path(name), 1) as broker:
@@ -107,11 +116,11 @@ def main():
         numbered = enumerate(islice(cycle(texts), posts))
         path.write_text("".join(json.dumps({"id": n, "text": t}) + "\n" for n, t in numbered))
         rows = measure(lambda stack: list(each_stage_alone(stack, path, posts)), model=TRIVIAL)
-        alone = posts / seconds(f"{UNBARB} run {path} -qo {folder}/out.jsonl")
+        alone = posts / run_alone(path)
         rows.append(("`unbarb run`", f"{alone:,.0f}"))
         for title, used in (("The stack", True), ("With `--no-transactions`", False)):
             rate = posts / measure(whole_stack, path, posts, transactions=used)
-            median, worst = measure(latency, texts, rate / 2, transactions=used)
+            median, worst = measure(latency, texts, rate / 2, options.seconds, transactions=used)
             waits = f"at half load, median {median:.0f} ms, 99th percentile {worst:.0f} ms"
             rows.append((title, f"{rate:,.0f} ({rate / alone:.0%} of `unbarb run`); {waits}"))
         print_table(("", "Posts a second"), rows)
