@@ -219,6 +219,18 @@ def test_a_deletion_erases_the_text_the_edit_and_the_note_for_good(queue):
     assert ids(queue) == ["1"]
 
 
+def test_a_deleted_bluesky_account_takes_its_posts_with_it_however_old(queue):
+    expired, waiting, others = "at://did:plc:a/post/1", "at://did:plc:a/post/2", "at://did:plc:ab/1"
+    queue.admit([held(expired, "secret one")])
+    rule(queue, expired, "edit", output="secret edit")
+    queue.clock.now += 31 * DAY
+    queue.tidy()
+    queue.admit([held(waiting, "secret two"), held(others)])
+    queue.admit([deletion("at://did:plc:a")])
+    assert ids(queue) == [others]
+    assert b"secret" not in all_that_is_stored(queue)
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_no_trace_of_a_deleted_post_stays_in_a_busy_file(tmp_path, seed):
     chance, alive = random.Random(seed), set()

@@ -1,6 +1,7 @@
 """One text of one post, and where its history leaves it. Nothing here touches the database."""
 
 import hashlib
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -17,6 +18,7 @@ Request = Literal["appeal", "report"]
 
 DECISIONS = ("release", "withhold", "edit")
 REQUESTS = ("appeal", "report")
+BLUESKY_ACCOUNT = re.compile(r"at://[^/]+")
 
 
 class Kind(StrEnum):
@@ -54,8 +56,10 @@ class Entry(BaseModel):
 
 
 def key_of(source: str, id: str) -> bytes:
-    """What a post is looked up by."""
-    return hashlib.sha256(f"{len(source)}:{source}{id}".encode()).digest()[:16]
+    """What a post is looked up by. A Bluesky post's key starts with its account's key."""
+    own = hashlib.sha256(f"{len(source)}:{source}{id}".encode()).digest()[:16]
+    account = BLUESKY_ACCOUNT.match(id)
+    return key_of(source, account[0]) + own if account and account[0] != id else own
 
 
 def digest_of(result: Result) -> str:

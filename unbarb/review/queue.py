@@ -3,13 +3,13 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
 
 from sqlalchemy import Connection, delete, select
 
 from unbarb.review import store
-from unbarb.review.case import Case, Entry, key_of
+from unbarb.review.case import BLUESKY_ACCOUNT, Case, Entry, key_of
 from unbarb.review.database import Database
 from unbarb.review.schema import items, log
 from unbarb.review.store import Stored
@@ -56,7 +56,7 @@ class ReviewQueue:
         if not fresh:
             return list(results)
         with self.database.writing() as connection:
-            logs, has_erased = self._take_in(connection, fresh)
+            logs, has_erased = self._take_in(connection, [*_by_post(connection, fresh)])
         if has_erased:
             self.database.scrub()
         return [
@@ -149,6 +149,17 @@ class ReviewQueue:
         ]
         erased = [entry.model_copy(update={"output": None, "note": None}) for entry in entries]
         return erased + [store.append(connection, mark) for mark in marks]
+
+
+def _by_post(
+    connection: Connection, results: Sequence[tuple[bytes, Result]]
+) -> Iterator[tuple[bytes, Result]]:
+    """A source remembers only an account's recent posts, so the queue finds its older ones."""
+    for key, result in results:
+        if result.is_deletion and BLUESKY_ACCOUNT.fullmatch(result.id):
+            for id in sorted(store.ids_under(connection, key)):
+                yield key_of(result.source, id), Result.deletion(result.source, id)
+        yield key, result
 
 
 def _successor(held: Case | None, new: Case) -> Case | None:

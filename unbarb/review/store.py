@@ -56,6 +56,14 @@ def find(connection: Connection, keys: Collection[bytes]) -> dict[bytes, Stored]
     return stored_from(connection, _rows(connection, items, keys))
 
 
+def ids_under(connection: Connection, account_key: bytes) -> set[str]:
+    """The ids of an account's posts that have an item or a log."""
+    first, last = account_key, account_key + b"\xff" * len(account_key)
+    held = connection.scalars(select(items.c.result).where(items.c.key.between(first, last)))
+    ids = {Result.model_validate_json(result).id for result in held}
+    return ids.union(connection.scalars(select(log.c.id).where(log.c.key.between(first, last))))
+
+
 def save(connection: Connection, changed: Sequence[Stored]) -> None:
     """Each takes the place of its post's item."""
     rows = [_row(stored) for stored in changed]
