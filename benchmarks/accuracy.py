@@ -4,12 +4,15 @@ import random
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import precision_score, recall_score, roc_auc_score
 
 from common import parser, print_table
+from unbarb_classifier.dataset import Dataset
+from unbarb_classifier.evaluation.scored import INTERVAL, MEAN, Scored, resamples
 from unbarb_classifier.models.model import load_model
-from unbarb_shared.labels import JIGSAW_LABELS, SELF_HARM
+from unbarb_shared.labels import JIGSAW_LABELS, flagging
+from unbarb_shared.records import Post
 
+DRAWS, SEED = 200, 0
 LEET = str.maketrans("aeios", "4310$")
 LOOK_ALIKE = str.maketrans("aeopci", "аеорсі")
 DISGUISES = {
@@ -24,25 +27,29 @@ DISGUISES = {
 }
 
 
-class Scorer:
-    """A model's scores as a table, with a column that says whether any label flags."""
-
-    def __init__(self, name, **options):
-        self.model = load_model(name, options)
-
-    def __call__(self, texts):
-        scores = pd.DataFrame(self.model.score(list(texts)))
-        thresholds = pd.Series(self.model.thresholds)
-        thresholds = thresholds.drop(SELF_HARM, errors="ignore")
-        return scores.assign(flagged=(scores[thresholds.index] >= thresholds).any(axis=1))
+def scored(model, rows, columns, weights=1.0):
+    """The model on a test set. `columns` names the column that holds each label's truth."""
+    posts = [Post(source="test", id=number, text=text) for number, text in enumerate(rows.text)]
+    targets = rows[list(columns.values())].to_numpy(np.float32)
+    return Scored(model, Dataset(posts, list(columns), targets, np.full(len(rows), weights)))
 
 
-def with_interval(measure, rows, form="{:.3f}"):
-    """A figure and its 95% bootstrap interval."""
-    rng = np.random.default_rng(0)
-    draws = [measure(rng.integers(rows, size=rows)) for _ in range(200)]
-    figures = (measure(np.arange(rows)), *np.percentile(draws, [2.5, 97.5]))
-    return "{} ({} to {})".format(*map(form.format, figures))
+def flagged(model, texts):
+    """Whether any label flags each text."""
+    return np.array([bool(flagging(s, model.thresholds)) for s in model.score(list(texts))])
+
+
+def mean_auc(result, form):
+    """With its 95% interval."""
+    figure = result.metrics(result.labels, DRAWS, SEED)[MEAN]["auc"]
+    return f"{figure['value']:{form}} ({figure['low']:{form}} to {figure['high']:{form}})"
+
+
+def share(flags):
+    """With its 95% interval."""
+    draws = [np.average(flags, weights=counts) for counts in resamples(len(flags), DRAWS, SEED)]
+    low, high = np.percentile(draws, INTERVAL)
+    return f"{flags.mean():.1%} ({low:.1%} to {high:.1%})"
 
 
 def calibration_error(gold, scores, weight):
@@ -51,16 +58,9 @@ def calibration_error(gold, scores, weight):
     return np.abs(gaps).sum() / weight.sum()
 
 
-def headline(score, test, jigsaw, scores):
+def headline(model, test, jigsaw):
     """The AUCs, and the identity templates."""
-    gold, given = jigsaw[list(JIGSAW_LABELS)].to_numpy(), scores[list(JIGSAW_LABELS)].to_numpy()
-    weight = jigsaw.weight.to_numpy()
-    yield (
-        "Jigsaw, mean AUC",
-        with_interval(
-            lambda i: roc_auc_score(gold[i], given[i], sample_weight=weight[i]), len(gold), "{:.4f}"
-        ),
-    )
+    yield "Jigsaw, mean AUC", mean_auc(jigsaw, ".4f")
     for name, column, label in (
         ("olid", "offensive", "toxic"),
         ("dynahate", "hate", "identity_hate"),
@@ -68,40 +68,37 @@ def headline(score, test, jigsaw, scores):
         ("cad", "toxic", "toxic"),
         ("gametox", "toxic", "toxic"),
     ):
-        rows = test(name)
-        y, p = rows[column].to_numpy() >= 0.5, score(rows.text)[label].to_numpy()
-        auc = with_interval(lambda i, y=y, p=p: roc_auc_score(y[i], p[i]), len(y))
-        yield f"{name}, AUC of `{label}`", auc
+        result = scored(model, test(name), {label: column})
+        yield f"{name}, AUC of `{label}`", mean_auc(result, ".3f")
     templates = test("identity_templates")
-    templates["flagged"] = score(templates.text).flagged
+    templates["flagged"] = flagged(model, templates.text)
     for name, toxic in (("Harmless", False), ("Toxic", True)):
-        flagged = templates.flagged[templates.is_toxic == toxic].to_numpy()
-        share = with_interval(lambda i, f=flagged: f[i].mean(), len(flagged), "{:.1%}")
-        yield f"{name} identity templates flagged", share
+        flags = templates.flagged[templates.is_toxic == toxic]
+        yield f"{name} identity templates flagged", share(flags)
     harmless = templates[~templates.is_toxic.astype(bool)].groupby("identity").flagged.mean()
     yield "Harmless templates flagged, worst identity", f"{harmless.max():.1%}"
 
 
-def by_label(score, jigsaw, scores):
+def by_label(jigsaw):
     """Each label on Jigsaw, weighted back to the full test set."""
-    weighted = {"sample_weight": jigsaw.weight}
-    for label in JIGSAW_LABELS:
-        threshold = score.model.thresholds[label]
-        gold, over = jigsaw[label], scores[label] >= threshold
+    for label in jigsaw.labels:
+        threshold = jigsaw.thresholds[label]
+        figures = jigsaw.ranking(label).metrics(threshold)
+        error = calibration_error(jigsaw.positive[label], jigsaw.scores[label], jigsaw.data.weights)
         yield (
             f"`{label}`",
             threshold,
-            f"{roc_auc_score(gold, scores[label], **weighted):.4f}",
-            f"{precision_score(gold, over, **weighted):.2f}",
-            f"{recall_score(gold, over, **weighted):.2f}",
-            f"{calibration_error(gold, scores[label], jigsaw.weight):.3f}",
+            f"{figures['auc']:.4f}",
+            f"{figures['precision']:.2f}",
+            f"{figures['recall']:.2f}",
+            f"{error:.3f}",
         )
 
 
-def respelled(score, jigsaw):
+def respelled(model, jigsaw):
     """Recall on toxic comments in which each word is disguised with a chance of one half."""
     toxic = jigsaw.text[jigsaw.toxic == 1].sample(600, random_state=0)
-    yield "None", f"{score(toxic).flagged.mean():.1%}"
+    yield "None", f"{flagged(model, toxic).mean():.1%}"
     for name, disguise in DISGUISES.items():
         rng = random.Random(0)
 
@@ -110,7 +107,7 @@ def respelled(score, jigsaw):
             return disguise(word) if fits and rng.random() < 0.5 else word
 
         texts = [" ".join(map(change, t.split())).replace("\0 ", "").strip("\0") for t in toxic]
-        yield name, f"{score(texts).flagged.mean():.1%}"
+        yield name, f"{flagged(model, texts).mean():.1%}"
 
 
 def main():
@@ -118,17 +115,17 @@ def main():
     arguments = parser(__doc__)
     arguments.add_argument("--model", default="default")
     options = arguments.parse_args()
-    score = Scorer(options.model)
+    model = load_model(options.model)
 
     def test(name):
         return pd.read_parquet(options.data / "test" / f"{name}.parquet")
 
-    jigsaw = test("jigsaw")
-    scores = score(jigsaw.text)
-    print_table(("", "Figure (95% interval)"), headline(score, test, jigsaw, scores))
+    rows = test("jigsaw")
+    jigsaw = scored(model, rows, {label: label for label in JIGSAW_LABELS}, rows.weight)
+    print_table(("", "Figure (95% interval)"), headline(model, test, jigsaw))
     headings = ("Label", "Threshold", "AUC", "Precision", "Recall", "Calibration error")
-    print_table(headings, by_label(score, jigsaw, scores))
-    print_table(("Disguise", "Toxic comments flagged"), respelled(score, jigsaw))
+    print_table(headings, by_label(jigsaw))
+    print_table(("Disguise", "Toxic comments flagged"), respelled(model, rows))
 
 
 if __name__ == "__main__":

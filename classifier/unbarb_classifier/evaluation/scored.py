@@ -2,7 +2,7 @@
 
 import time
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
 from typing import Any
@@ -17,6 +17,8 @@ from unbarb_shared.errors import ConfigError
 from unbarb_shared.labels import flagging
 
 MEAN = "mean"
+INTERVAL = (2.5, 97.5)
+"""The percentiles of the resampled figures that bound a figure."""
 
 
 def shared_labels(model: Model, data: Dataset) -> list[str]:
@@ -27,6 +29,12 @@ def shared_labels(model: Model, data: Dataset) -> list[str]:
         f"{model.version} scores {', '.join(model.labels)}, but the data has "
         f"{', '.join(data.labels)}: match them, as in --label {data.labels[0]}={model.labels[0]}"
     )
+
+
+def resamples(size: int, draws: int, seed: int) -> Iterator[NDArray[np.intp]]:
+    """For each draw of the bootstrap, how many times each of `size` posts is counted."""
+    rng = np.random.default_rng(seed)
+    return (np.bincount(rng.integers(size, size=size), minlength=size) for _ in range(draws))
 
 
 class Scored:
@@ -59,17 +67,14 @@ class Scored:
 
     def metrics(self, averaged: Sequence[str], draws: int, seed: int) -> dict[str, dict[str, Any]]:
         """For each label and the mean of `averaged`: each figure, with its 95% interval."""
-        rng, size = np.random.default_rng(seed), len(self.data)
-        resamples = (
-            np.bincount(rng.integers(size, size=size), minlength=size) for _ in range(draws)
-        )
-        whole, *others = [self._figures(counts) for counts in chain([1], resamples)]
+        countings = chain([1], resamples(len(self.data), draws, seed))
+        whole, *others = [self._figures(counts) for counts in countings]
         names = list(whole[0])
         cube = np.array([[list(row.values()) for row in table] for table in (whole, *others)])
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # all NaN
             mean = np.nanmean(cube[:, [self.labels.index(n) for n in averaged]], 1, keepdims=True)
             cube = np.concatenate([cube, mean], axis=1)
-            bounds = np.nanpercentile(cube[1:] if draws else cube * np.nan, [2.5, 97.5], axis=0)
+            bounds = np.nanpercentile(cube[1:] if draws else cube * np.nan, INTERVAL, axis=0)
         return {
             label: {
                 name: {"value": cube[0, i, j], "low": bounds[0, i, j], "high": bounds[1, i, j]}
