@@ -202,11 +202,21 @@ def test_each_call_in_a_batch_gets_its_own_answer(polyglot, path):
         (MULTIPART, batch_of("x", "y")[:-8]),
         (MULTIPART, batch_of(*["x"] * 1001)),
         (MULTIPART, batch_of("POST / HTTP/1.1\r\n" + "a: b\r\n" * 100)),
+        ("multipart/mixed; boundary*=a; boundary*0=b", batch_of("x")),
+        ("multipart/mixed; boundary*=idna''%ff", batch_of("x")),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_a_broken_batch_is_a_400(server, kind, body):
     assert send_batch(server, body, kind=kind).json()["error"]["code"] == 400
+
+
+@pytest.mark.parametrize(
+    "parameters", ['boundary="=b: 1"', 'x*=a; x*0=b; Boundary = "=b: 1"; charset=utf-8']
+)
+def test_a_boundary_is_found_among_any_parameters(parameters):
+    [part] = read_parts(f"Multipart/Mixed;{parameters}", b"--=b: 1\n\nPOST /a\n\n{}\n--=b: 1--")
+    assert (part.path, part.body) == ("/a", b"{}")
 
 
 @given(st.lists(st.sampled_from([b"--b", b"--", b"\r", b"\n", b"\xff", b"a:", b" ", b"POST /"])))

@@ -1,7 +1,6 @@
 """Google's batches: a multipart/mixed body in which each part is a whole HTTP message."""
 
 import re
-from email.message import Message
 from email.parser import HeaderParser
 from http import HTTPStatus
 from typing import NamedTuple
@@ -10,6 +9,11 @@ from unbarb.server.errors import JSON, RequestError
 
 MAX_CALLS = 1000
 _MAX_HEADERS = 50
+# The standard library's reader of parameters raises on some, and is quadratic on others.
+_BOUNDARY = re.compile(
+    r';\s*+boundary\s*+=\s*+(?:"([ !#-~]{1,70})"|([!#-:<-~]{1,70})\s*+(?:;|$))',
+    re.IGNORECASE | re.ASCII,
+)
 _BLANK_LINE = re.compile(rb"\r?\n\r?\n")
 _REQUEST_LINE = re.compile(r"([A-Z]+) (?:https?://[^/ ]*+)?(/[^ ?]*+)\??([^ ]*+)(?: HTTP/[\d.]+)?")
 
@@ -27,15 +31,12 @@ class Part(NamedTuple):
 
 def read_parts(content_type: str, body: bytes) -> list[Part]:
     """Raises RequestError for a body that is not a whole batch."""
-    envelope = Message()
-    envelope["Content-Type"] = content_type
-    boundary = envelope.get_boundary("")
-    if envelope.get_content_type() != "multipart/mixed" or not re.fullmatch(
-        "[ -~]{1,70}", boundary
-    ):
+    found = _BOUNDARY.search(content_type)
+    if not found or content_type.partition(";")[0].strip().lower() != "multipart/mixed":
         raise RequestError(400, "A batch must be multipart/mixed, with a boundary.")
+    boundary = (found[1] or found[2]).encode()
     # The standard library's parser reads line by line and follows nested parts without limit.
-    delimiter = re.compile(rb"\n--%b(--|(?=[ \t]*+\r?\n))" % re.escape(boundary.encode()))
+    delimiter = re.compile(rb"\n--%b(--|(?=[ \t]*+\r?\n))" % re.escape(boundary))
     _, *pieces = delimiter.split(b"\n" + body, MAX_CALLS + 1)
     endings, contents = pieces[::2], pieces[1::2]
     if b"--" not in endings[1:]:
