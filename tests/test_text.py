@@ -1,3 +1,4 @@
+import tracemalloc
 from itertools import chain, pairwise
 
 import pytest
@@ -54,6 +55,16 @@ def test_a_disguised_word_reads_plainly(written, plain):
 )
 def test_an_innocent_word_is_left_alone(text):
     assert normalize(text) == text.lower()
+
+
+def test_a_long_run_of_starred_letters_takes_memory_in_step_with_its_length():
+    normalize("a*a*a*a")  # loads the word lists
+    tracemalloc.start()
+    try:
+        assert normalize("a*" * 5000).split() == ["a"] * 5000
+        assert tracemalloc.get_traced_memory()[1] < 10_000_000
+    finally:
+        tracemalloc.stop()
 
 
 def test_links_and_mentions_are_single_tokens():
@@ -113,6 +124,7 @@ def test_other_scripts_are_not_damaged(text):
         ("дypaк", "дурак"),
         ("co**nna**rd", "connard"),
         ("ｉｄｉｏｔａａａａ", "idiotaa"),
+        pytest.param(f"co&#{'0' * 5000}241;o &#{'9' * 5000};", "coño \ufffd", id="long entities"),
     ],
 )
 def test_other_languages_keep_their_accents_and_lose_their_disguises(written, plain):

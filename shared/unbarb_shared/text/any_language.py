@@ -1,13 +1,12 @@
 """Tidy a text in any language. Accents and scripts stay, and no word is respelled as English."""
 
-import html
 import re
 import unicodedata
 from functools import lru_cache
 
 import regex
 
-from unbarb_shared.text.characters import fold, undo_look_alikes
+from unbarb_shared.text.characters import fold, undo_entities, undo_look_alikes
 from unbarb_shared.text.names import words_in_address
 from unbarb_shared.text.tokens import ADDRESS
 
@@ -36,7 +35,7 @@ def tidy(text: str) -> str:
 
 def _tidy_chunk(chunk: str) -> str:
     chunk = _BOXED_LETTERS.sub(lambda run: fold(run[0]).text, _EMPHASIS.sub(r"\2", chunk))
-    chunk = unicodedata.normalize("NFKC", _INVISIBLE.sub("", html.unescape(chunk)))
+    chunk = unicodedata.normalize("NFKC", _INVISIBLE.sub("", undo_entities(chunk)))
     chunk = ADDRESS.sub(lambda found: " ".join(["@", *words_in_address(found[0]), ""]), chunk)
     chunk = undo_look_alikes(_TAG.sub("", chunk)).replace("İ", "i").lower().replace("’", "'")
     chunk = _LATIN_IN_CYRILLIC.sub(lambda run: run[0].translate(_TO_CYRILLIC), chunk)

@@ -37,6 +37,7 @@ _WORD = regex.compile(r"[\p{L}\p{M}\p{Cf}\d]+")
 _LATIN = regex.compile(r"\p{Latin}")
 _HAS_CHANCE_LOOK_ALIKES = regex.compile(r"[\p{Cyrillic}\p{Greek}\p{Han}]")
 _UNIT = re.compile(r"&(?:#\d{1,7}|#x[0-9a-fA-F]{1,6}|amp|lt|gt|quot|apos);|[🇦-🇿]+|.", re.S)
+_NUMBER_IN_ENTITY = re.compile(r"&#0*([0-9]{1,8})[0-9]*")
 
 
 class Folded(NamedTuple):
@@ -60,6 +61,11 @@ def fold(text: str) -> Folded:
         if not plain and ends:
             ends[-1] = unit.end()  # an accent goes wherever its letter goes
     return Folded("".join(folded), starts, ends)
+
+
+def undo_entities(text: str) -> str:
+    """`html.unescape` raises on thousands of digits, and eight are already past every character."""
+    return html.unescape(_NUMBER_IN_ENTITY.sub(r"&#\1", text)) if "&" in text else text
 
 
 def undo_look_alikes(text: str) -> str:

@@ -59,18 +59,24 @@ def split_words(written: str) -> Reading | None:
     """Split run-together words in the likeliest way, if every part is a common word."""
     letters = written.translate(_UNLEET)
     costs, prefixes = _word_costs()
-    best: dict[int, tuple[float, Reading]] = {0: (0.0, [])}
+    best = {0: (0.0, "")}  # for each place: the least cost up to it, and the word that ends there
     for start in range(len(letters)):
         if start not in best:
             continue
-        cost, reading = best[start]
+        cost, _ = best[start]
         for end in range(start + 1, min(start + _LONGEST_WORD, len(letters)) + 1):
             word = letters[start:end]
             if end - start == 3 and word not in prefixes:
                 break
             if word in costs and (end not in best or cost + costs[word] < best[end][0]):
-                best[end] = (cost + costs[word], [*reading, (end, word)])
-    return best[len(letters)][1] if len(letters) in best else None
+                best[end] = (cost + costs[word], word)
+    if (end := len(letters)) not in best:
+        return None
+    reading = []
+    while word := best[end][1]:
+        reading.append((end, word))
+        end -= len(word)
+    return reading[::-1]
 
 
 @cache
