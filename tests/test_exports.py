@@ -4,8 +4,11 @@ import json
 from datetime import UTC, datetime
 
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 
 from unbarb_extractor.files import FileSource
+from unbarb_extractor.platforms.markup import from_html
 from unbarb_extractor.stage import expand
 from unbarb_shared import wire
 
@@ -116,6 +119,26 @@ def test_an_export_gives_ids_texts_authors_channels_and_dates(tmp_path, name):
     posts = read(tmp_path / "club" / name, content)
     assert [(p.id, p.text, p.author, p.community) for p in posts] == expected
     assert {post.created_at for post in posts} == {WHEN}
+
+
+@pytest.mark.parametrize(
+    ("html", "text"),
+    [
+        ("<P>a</P><ul><li>b<br/>c</li></ul><!-- d -->", "a\n\nb\nc"),
+        ("""<img title='alt="no"' ALT="1 > 0 &amp; <b>" src=x><img src=y>""", "1 > 0 & <b>"),
+        ('<a href="x?a>b">&amp;lt;</a> 1 < 2 <3', "&lt; 1 < 2 <3"),
+        ("<![you idiot <a b", "<![you idiot <a b"),
+    ],
+)
+def test_html_gives_what_a_reader_sees(html, text):
+    assert from_html(html) == text
+
+
+@given(st.lists(st.sampled_from(["<", "<a ", "<img ", "<![", "<!--", ">", '"', "'", "&#", "9"])))
+@example(["&#", "9" * 5000])
+@example(['<a b="'] * 16_000)
+def test_no_broken_html_swallows_the_words_that_follow_it(pieces):
+    assert from_html("".join(pieces) + " the end").endswith("the end")
 
 
 def test_an_export_past_the_row_limit_is_read_in_parts(tmp_path, monkeypatch):

@@ -255,6 +255,17 @@ def test_a_workbook_gives_the_rows_of_each_sheet_that_has_posts(tmp_path, caplog
     assert "left out the sheet 'Totals'" in caplog.text
 
 
+def test_a_cell_that_is_past_any_duration_spoils_only_its_row(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["text", "took"], ["first", 1e10], [], ["last", 0]):
+        book.active.append(row)
+    book.active["B2"].number_format = "[h]:mm:ss"
+    book.save(tmp_path / "a.xlsx")
+    broken, last = FileSource(tmp_path / "a.xlsx").read()
+    assert broken.error.startswith("row 2: a cell is formatted as a time")
+    assert (last.text, last.meta) == ("last", {"took": 0})
+
+
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [

@@ -161,6 +161,13 @@ def test_a_keyword_is_a_whole_word_in_any_script(keyword, text, kept):
     assert keeps(Post(source="s", id="1", text=text)) is kept
 
 
+@pytest.mark.parametrize("name", ["tea", "r/Tea"])
+def test_a_community_is_found_in_either_spelling(name):
+    keeps = post_filter(FilterOptions(community=[name]))
+    written = ["r/tea", "Tea", " tea ", "r/steam", None]
+    assert [c for c in written if keeps(Post(source="s", id="1", community=c))] == written[:3]
+
+
 def test_a_date_filter_reads_each_plain_spelling_and_refuses_to_guess(tmp_path):
     path = tmp_path / "posts.csv"
     dates = ["2024-05-02", "2024/05/02 09:00", "1714640400", "1714640400000", "2023-01-01", ""]

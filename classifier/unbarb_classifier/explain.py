@@ -15,8 +15,6 @@ _PASSAGE_WORDS = 40
 _QUESTIONS = 800
 _HEADS_SHOWN = 3
 
-Span = tuple[int, int]
-
 
 def explain(model: Model, text: str) -> dict[str, Any]:
     """Each word's share of each score, and a transformer's attention.

@@ -13,6 +13,7 @@ from unbarb_extractor.files.columns import ColumnFinder, as_text, is_number, lis
 from unbarb_extractor.options import FilterOptions, InputOptions
 from unbarb_shared.errors import InputError
 from unbarb_shared.fields import field_at
+from unbarb_shared.policy import community_key
 from unbarb_shared.records import Post
 
 logger = logging.getLogger(__name__)
@@ -36,8 +37,8 @@ def keyword_pattern(keywords: Sequence[str]) -> regex.Pattern[str] | None:
 def post_filter(options: FilterOptions) -> Callable[[Post], bool] | None:
     """Deletions and unreadable rows always pass: what they held cannot be known."""
     tests: list[Test] = []
-    if names := {name.lower().removeprefix("r/") for name in options.community}:
-        tests.append(lambda post: (post.community or "").lower() in names)
+    if names := set(map(community_key, options.community)):
+        tests.append(lambda post: community_key(post.community) in names)
     if options.since or options.until:
         since = _aware(options.since or datetime.min)
         until = _aware(options.until or datetime.max)

@@ -16,7 +16,7 @@ Mode = Literal["substitute", "mask", "remove"]
 
 def community_key(name: str | None) -> str | None:
     """One spelling for a community's name: "r/Gaming" is "gaming"."""
-    return name.lower().removeprefix("r/") if name else None
+    return name.strip().lower().removeprefix("r/") if name else None
 
 
 class Choices(BaseModel):

@@ -7,7 +7,7 @@ from typing import Any
 
 from unbarb_classifier.models.windows import special_tokens, split_windows
 from unbarb_shared.errors import ModelError, extra
-from unbarb_shared.labels import LABELS, standard_label
+from unbarb_shared.labels import DEFAULT_THRESHOLD, LABELS, standard_label
 
 with extra("hf"):
     import torch
@@ -68,7 +68,7 @@ class HuggingFace:
         self.name = f"hf:{model}"
         self.version = (commit or "local")[:12]
         self.labels = list(self._columns)
-        self.thresholds = dict.fromkeys(self.labels, 0.5)
+        self.thresholds = dict.fromkeys(self.labels, DEFAULT_THRESHOLD)
         self.english_only = english_only
 
     def score(self, texts: Sequence[str]) -> list[dict[str, float]]:

@@ -53,6 +53,11 @@ def is_number(cell: object) -> bool:
     return bool(_NUMBER.fullmatch(cell)) if isinstance(cell, str) else isinstance(cell, int | float)
 
 
+def is_text_entry(value: Any) -> bool:
+    """Whether a value is `{"text": ...}`, as a comment was sent to Perspective."""
+    return isinstance(value, dict) and isinstance(value.get("text"), str)
+
+
 def as_text(value: Any) -> str:
     """A cell as it would be written."""
     if isinstance(value, float) and value.is_integer():  # pandas makes floats of ids with gaps
@@ -138,9 +143,7 @@ class ColumnFinder:
 
 
 def _can_be_text(value: Any) -> bool:
-    if isinstance(value, dict):
-        return isinstance(value.get("text"), str)  # as sent to Perspective
-    return not isinstance(value, list)
+    return is_text_entry(value) or not isinstance(value, dict | list)
 
 
 def _chosen(record: Mapping[str, Any], name: str) -> str | None:

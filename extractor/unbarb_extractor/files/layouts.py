@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from unbarb_extractor.dates import DateOrder, as_time, order_shown_by
-from unbarb_extractor.files.columns import ColumnFinder, as_text, simplify
+from unbarb_extractor.files.columns import ColumnFinder, as_text, is_text_entry, simplify
 from unbarb_extractor.files.nesting import Record
 from unbarb_shared.fields import field_at, without_field
 from unbarb_shared.records import MAX_POST_CHARACTERS, TOO_LONG, Post
@@ -86,9 +86,7 @@ class Layouts:
         meta, texts = record, {}
         for name in layout.texts:
             text = field_at(record, name)
-            if isinstance(text, dict) and isinstance(
-                text.get("text"), str
-            ):  # as sent to Perspective
+            if is_text_entry(text):
                 name, text = f"{name}.text", text["text"]
             texts[name] = _checked_text(text, name)
             meta = without_field(meta, name)

@@ -1,5 +1,6 @@
 """Find the records that lie inside another: in an envelope, or as the replies to a post."""
 
+from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -26,7 +27,7 @@ Inside = dict[str, list[Inner]]
 
 def wrapped(record: Record, around: Around, is_post: IsPost) -> Inside:
     """The lists of posts at any depth of a record, by the key under which they lie."""
-    around = {**around, **record}
+    around = ChainMap(record, around)  # type: ignore[arg-type]  # a copy for each key is quadratic
     found = {key: list(_lists(key, value, around, is_post)) for key, value in record.items()}
     return {key: lists for key, lists in found.items() if lists}
 

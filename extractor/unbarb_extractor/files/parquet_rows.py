@@ -1,11 +1,9 @@
 """Parquet, a batch at a time."""
 
 from collections.abc import Callable, Iterator
-from typing import IO, Any
+from typing import IO
 
-from pydantic_core import to_jsonable_python
-
-from unbarb_extractor.files.rows import Row
+from unbarb_extractor.files.rows import Row, plain_value
 from unbarb_extractor.files.streams import seekable
 from unbarb_shared.errors import require
 
@@ -24,10 +22,3 @@ def read_parquet(stream: IO[bytes], on_progress: Callable[[float], None]) -> Ite
                 number += 1
                 yield Row(number, {name: plain_value(value) for name, value in record.items()})
             on_progress(number / file.metadata.num_rows)
-
-
-def plain_value(value: Any) -> Any:
-    """A typed cell as JSON would hold it."""
-    if isinstance(value, bytes):
-        return value.decode(errors="backslashreplace")
-    return to_jsonable_python(value, bytes_mode="base64", inf_nan_mode="null", fallback=str)

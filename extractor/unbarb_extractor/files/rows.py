@@ -2,6 +2,8 @@
 
 from typing import Any, Literal, NamedTuple
 
+from pydantic_core import to_jsonable_python
+
 from unbarb_shared.records import SURROGATE
 
 
@@ -15,6 +17,13 @@ class Row(NamedTuple):
     """A long JSON object comes as some of its records at a time, and then its other fields."""
     sheet: str = ""
     """Its sheet, unless that is the first to be read."""
+
+
+def plain_value(value: Any) -> Any:
+    """A typed cell as JSON would hold it."""
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    return to_jsonable_python(value, bytes_mode="base64", inf_nan_mode="null", fallback=str)
 
 
 def undecodable(text: str) -> bool:

@@ -1,13 +1,16 @@
 """Get from the way a platform stores a text to what its author wrote."""
 
 import re
-from html.parser import HTMLParser
 from typing import Any
 
 from unbarb_shared.fields import field_at
+from unbarb_shared.text.characters import undo_entities
 from unbarb_shared.wire import parse_json
 
-_BLOCKS = frozenset("p div li blockquote pre tr td th h1 h2 h3 h4 h5 h6 summary".split())
+_BLOCKS = frozenset("br p div li blockquote pre tr td th h1 h2 h3 h4 h5 h6 summary".split())
+# html.parser raises on some broken markup, and takes minutes on a long post of unclosed tags.
+_TAG = re.compile(r"""<!--[^<>]*-->|</?([a-zA-Z][\w:-]*+)((?:[^<>"']|"[^"]*+"|'[^']*+')*+)>""")
+_ATTRIBUTE = re.compile(r"""([^\s=]++)(?:\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|(\S*+)))?""")
 
 
 def unescape(text: str) -> str:
@@ -16,11 +19,9 @@ def unescape(text: str) -> str:
 
 
 def from_html(html: str) -> str:
-    """The words of a post that is stored as HTML, with the descriptions of its images."""
-    reader = _HtmlText()
-    reader.feed(html)
-    reader.close()
-    return re.sub(r"\n{3,}", "\n\n", "".join(reader.pieces)).strip()
+    """The words of a post, with the descriptions of its images. A broken tag stays as text."""
+    text = undo_entities(_TAG.sub(_shown_for, html))
+    return re.sub(r"\n{3,}", "\n\n", text).strip()
 
 
 def from_twarc_csv(text: str) -> str:
@@ -51,20 +52,9 @@ def joined(text: Any) -> str:
     return "".join(str(p.get("text") or "" if isinstance(p, dict) else p) for p in pieces)
 
 
-class _HtmlText(HTMLParser):
-    def __init__(self) -> None:
-        super().__init__()
-        self.pieces: list[str] = []
-
-    def handle_data(self, data: str) -> None:
-        self.pieces.append(data)
-
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        if tag == "img" and (description := dict(attrs).get("alt")):
-            self.pieces.append(f" {description} ")
-        elif tag == "br" or tag in _BLOCKS:
-            self.pieces.append("\n")
-
-    def handle_endtag(self, tag: str) -> None:
-        if tag in _BLOCKS:
-            self.pieces.append("\n")
+def _shown_for(tag: re.Match[str]) -> str:
+    name = (tag[1] or "").lower()
+    if name == "img":
+        attributes = {key.lower(): "".join(value) for key, *value in _ATTRIBUTE.findall(tag[2])}
+        return f" {attributes['alt']} " if attributes.get("alt") else ""
+    return "\n" if name in _BLOCKS else ""
