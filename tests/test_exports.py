@@ -157,6 +157,11 @@ def test_a_cut_export_gives_its_whole_records_and_an_error(tmp_path):
     assert "not valid JSON" in posts[-1].error
 
 
+def test_a_broken_record_of_an_export_takes_no_other_records_id(tmp_path):
+    posts = read(tmp_path / "a.json", CHAT | {"messages": [TELEGRAM | {"id": 2}, None]})
+    assert [(post.id, bool(post.error)) for post in posts] == [("2", False), ("row-2", True)]
+
+
 def test_a_record_with_an_exports_keys_and_its_own_text_column_is_the_users(tmp_path):
     [post] = read(tmp_path / "a.json", [{"sender_name": "al", "timestamp_ms": 1, "body": "hi"}])
     assert post.text == "hi"

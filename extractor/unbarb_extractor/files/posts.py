@@ -30,6 +30,7 @@ class PostMaker:
         self._folder = folder
         self._line = self._count = 0
         self._found_posts = self._rows_are_posts = self._has_own_source_column = False
+        self._export_has_ids = False
         self._first_problem: ValueError | None = None
 
     def posts(self, rows: Iterator[Row]) -> Iterator[Post]:
@@ -107,7 +108,8 @@ class PostMaker:
             record = {key: value for key, value in record.items() if key not in inside}
         if export:
             post = read_exported(export, record, around, self._folder, self._source)
-            post.id = post.id or str(self._count + 1)
+            self._export_has_ids |= bool(post.id)
+            post.id = post.id or self._stand_in(self._count + 1)
             self._found_posts = True
             posts = [self._layouts.with_choices(post, record)]
         else:
@@ -179,7 +181,7 @@ class PostMaker:
 
     def _stand_in(self, number: int) -> str:
         """A bare row number could be mistaken for another row's id."""
-        return f"row-{number}" if self._layouts.id_name else str(number)
+        return f"row-{number}" if self._layouts.id_name or self._export_has_ids else str(number)
 
 
 def _is_ours(record: Record) -> bool:
