@@ -78,12 +78,14 @@ def test_a_moderator_works_through_the_queue_with_single_keys(page, desk):
     desk.press("5", "w")
     desk.expect_post(3)
     desk.press("e", " words")
-    ActionChains(page.driver).key_down(Keys.CONTROL).send_keys(Keys.ENTER).key_up(
-        Keys.CONTROL
-    ).perform()
+    page.click("#item-labels-title")
+    desk.press("r")  # no decision can be made past an open edit
+    page.find("#edited").send_keys(Keys.CONTROL, Keys.ENTER)
     desk.expect_post(4)
     held_down = "new KeyboardEvent('keydown', {key: 'w', repeat: true, bubbles: true})"
     page.run(f"document.body.dispatchEvent({held_down})")
+    page.find("[name=decided]").send_keys("w")  # for "Waiting"
+    page.click("#item-labels-title")
     desk.press("r")
     page.expect("#no-item-why", "No post is waiting for you.")
     assert desk.decided() == {
@@ -94,6 +96,8 @@ def test_a_moderator_works_through_the_queue_with_single_keys(page, desk):
     page.expect("#overturned .score > :last-child", "33% of 3", "100% of 1")
     desk.press("n")
     desk.expect_post(1)
+    desk.press("v", "m")
+    page.expect(".written mark", "[threat=0.9]")
 
 
 def test_a_post_that_changes_while_it_is_open_is_never_decided_unseen(page, desk):

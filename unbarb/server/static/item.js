@@ -2,6 +2,7 @@
 
 import { button, byId, element, toned } from "./dom.js";
 import { badge, languageName, original, safeText } from "./results.js";
+import { call } from "./server.js";
 
 const WHY = {
   self_harm: "The author may be at risk",
@@ -22,6 +23,8 @@ const EVENTS = {
   report: "A reader reported it",
 };
 const UNITS = [["d", 86400], ["h", 3600], ["min", 60]];
+/** A word is marked if it has this much of the weight of the heaviest one. */
+const TELLING = 1 / 3;
 
 export function duration(seconds) {
   const [unit, length] = UNITS.find(([, length]) => seconds >= length) ?? ["s", 1];
@@ -31,6 +34,13 @@ export function duration(seconds) {
 const ago = (time) => `${duration((Date.now() - Date.parse(time)) / 1000)} ago`;
 const heading = (text) => element("h3", "quiet", text);
 const post = (style, content) => Object.assign(element("p", `post ${style}`, content), { dir: "auto" });
+
+function keyedButton(text, key, onClick) {
+  const made = button("", `${text} `, onClick);
+  made.append(element("kbd", "", key));
+  made.dataset.key = key.toLowerCase();
+  return made;
+}
 
 export class ItemCard {
   item = null;
@@ -102,12 +112,12 @@ export class ItemCard {
 
   #uncover() {
     const { item } = this;
-    const parts = [heading("As written"), post("large written", original(item))];
+    const written = post("large written", original(item));
+    const parts = [heading("As written"), written];
+    if (item.scores && !item.spans.length) parts.push(markingButton(item, written));
     if (item.action === "rewritten") {
-      const accept = button("", "Keep the rewrite ", () => this.#onEdit(item.output));
-      accept.append(element("kbd", "", "K"));
+      const accept = keyedButton("Keep the rewrite", "K", () => this.#onEdit(item.output));
       accept.id = "accept";
-      accept.dataset.key = "k";
       parts.push(heading("The rewrite"), post("large rewrite", safeText(item)), accept);
     }
     if (item.history.length) parts.push(heading("History"), ...item.history.map(historyLine));
@@ -129,6 +139,27 @@ export class ItemCard {
     }
     return toned(toggle, label);
   }
+}
+
+/** For a post in which no rule found a word. It is slow, so the moderator asks for it. */
+function markingButton(item, written) {
+  const [label] = Object.keys(item.scores).sort((a, b) => item.scores[b] - item.scores[a]);
+  const mark = keyedButton("Mark the words that the model weighs most", "M", async () => {
+    mark.disabled = true;
+    try {
+      const { results } = await call("v1/moderate", { texts: [item.text], explain: true });
+      const words = (results[0].explanation?.words ?? []).filter(({ shares }) => shares[label] > 0);
+      const least = TELLING * Math.max(...words.map(({ shares }) => shares[label]));
+      const spans = words.filter(({ shares }) => shares[label] >= least).map(({ start, end }) => [start, end]);
+      written.replaceChildren(original({ text: item.text, spans }));
+      written.querySelector("mark")?.scrollIntoView({ block: "nearest" });
+      mark.replaceWith(element("p", "quiet", spans.length ? `These weigh most for ${label}.` : "No word stands out."));
+    } catch {
+      mark.disabled = false;
+      mark.firstChild.textContent = "The server could not mark the words. Try again ";
+    }
+  });
+  return mark;
 }
 
 function historyLine({ event, moderator, at, note }) {

@@ -23,7 +23,13 @@ export class QueuePanel {
       return toned(Object.assign(choice, { value: kind, ariaPressed: "false" }), kind);
     });
     byId("kinds").append(...this.#kindButtons);
-    this.#form.onchange = onFilter;
+    let isPointing = false;
+    this.#form.addEventListener("pointerdown", () => (isPointing = true));
+    this.#form.addEventListener("keydown", () => (isPointing = false));
+    this.#form.onchange = ({ target }) => {
+      if (isPointing) target.blur(); // the arrow keys also change a list, and must stay in it
+      onFilter();
+    };
     this.#form.onsubmit = (event) => {
       event.preventDefault();
       document.activeElement.blur(); // so that the next key decides, and is not typed

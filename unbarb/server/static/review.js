@@ -52,7 +52,7 @@ export class ReviewView {
 
   /** A key presses the button that names it, if that can be seen. */
   #onKey(event) {
-    const isTyping = event.target.matches("textarea, input:not([type=checkbox])");
+    const isTyping = event.target.matches("textarea, select, input:not([type=checkbox])");
     // A key that is held down must not decide one post after another.
     if (isTyping || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
     const buttons = [...byId("review").querySelectorAll("[data-key]")];
@@ -70,6 +70,7 @@ export class ReviewView {
       if (decided) this.#decided.push(decided);
       if (decided && this.#panel.filter.decided) this.#skipped.push(item.number);
       await this.#open(decided ? null : item.number);
+      scrollTo(0, 0);
     });
   }
 
@@ -85,6 +86,7 @@ export class ReviewView {
   #skip() {
     if (this.#isBusy) return;
     this.#skipped.push(this.#card.item.number);
+    scrollTo(0, 0);
     this.#act(() => this.#open());
   }
 
