@@ -1,6 +1,7 @@
 """The review queue. Each test that takes `database` runs on SQLite and on PostgreSQL."""
 
 import random
+import re
 import sqlite3
 import stat
 import time
@@ -249,12 +250,14 @@ def test_no_trace_of_a_deleted_post_stays_in_a_busy_file(tmp_path, seed):
             alive.difference_update(doomed)
             queue.admit([deletion(id) for id in doomed])
         stored = all_that_is_stored(queue)
-    assert {str(n) for n in range(1500) if b"<%d>" % n in stored} == alive
+    assert {id.decode() for id in re.findall(rb"<(\d+)>", stored)} == alive
 
 
 def test_old_items_expire_and_their_decisions_still_stand(queue):
     queue.admit([held("1", "secret one"), held("2", "secret two")])
     rule(queue, "2", "release")
+    request_review(queue, "report", "http", "4", judged=shown("4", "secret"), note="secret")
+    queue.admit([shown("4", "edited since")])
     queue.clock.now += 29 * DAY
     queue.admit([held("1", "secret one"), held("3")])
     queue.clock.now += 2 * DAY

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field
-from sqlalchemy import Connection, Select, delete, insert, literal, select, tuple_
+from sqlalchemy import Connection, Select, delete, insert, select
 
 from unbarb.review import store
 from unbarb.review.case import REQUESTS, Entry, Kind
@@ -67,12 +67,13 @@ class LogPage(BaseModel):
 
 def page_of_items(database: Database, wanted: Filter, limit: int, after: str | None) -> Page:
     """A page starts from the last one's place, so items that come and go do not shift it."""
-    query = _matching(wanted).limit(limit + 1)
-    if after:
-        place = [literal(int(part)) for part in after.split(".")]
-        query = query.where(tuple_(items.c.urgency, items.c.number) > tuple_(*place))
+    urgency, number = map(int, (after or "0.0").split("."))
+    # Asked for both in one query, SQLite reads through all the items of that urgency.
+    rest = (items.c.urgency == urgency) & (items.c.number > number)
+    found: list[Item] = []
     with database.reading() as connection:
-        found = _items(connection, query)
+        for part in (rest, items.c.urgency > urgency):
+            found += _items(connection, _matching(wanted).where(part).limit(limit + 1 - len(found)))
     last = found[limit - 1] if len(found) > limit else None
     return Page(items=found[:limit], next=f"{last.kind.urgency}.{last.number}" if last else None)
 

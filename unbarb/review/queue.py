@@ -6,10 +6,10 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
 
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, delete, select, update
 
 from unbarb.review import store
-from unbarb.review.case import BLUESKY_ACCOUNT, Case, Entry, key_of
+from unbarb.review.case import BLUESKY_ACCOUNT, REQUESTS, Case, Entry, key_of
 from unbarb.review.database import Database
 from unbarb.review.schema import items, log
 from unbarb.review.store import Stored
@@ -82,13 +82,15 @@ class ReviewQueue:
         """Erase what has expired. Decisions stay in the log, so that a replay still finds them."""
         now = self.clock()
         expired = select(items.c.key).where(items.c.expires_at <= now).limit(_EXPIRED_AT_ONCE)
-        old_deletions = (log.c.event == "delete") & (log.c.at <= now - self._lifetime)
+        is_old = log.c.at <= now - self._lifetime
+        old_notes = update(log).where(is_old, log.c.event.in_(REQUESTS), log.c.note.is_not(None))
         while not self._closing.is_set():
             with self.database.writing() as connection:
                 keys = connection.scalars(expired).all()
                 store.remove(connection, keys)
                 store.erase_from_log(connection, keys, "note")
-                connection.execute(delete(log).where(old_deletions))
+                connection.execute(old_notes.values(note=None))  # an edit can leave them no item
+                connection.execute(delete(log).where(is_old, log.c.event == "delete"))
             if len(keys) < _EXPIRED_AT_ONCE:
                 break
         self.database.scrub()
