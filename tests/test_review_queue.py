@@ -2,21 +2,24 @@
 
 import random
 import re
+import shutil
 import sqlite3
 import stat
+import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
-from subprocess import check_output
 
+import psycopg
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import select, text
 
-from conftest import FEED, lines, unbarb
+from conftest import COMMAND, ENVIRONMENT, FEED, ROOT, lines, unbarb
 from serving import TAGGED
+from stack import eventually
 from unbarb.review import schema
 from unbarb.review.browsing import CLAIM_SECONDS, Filter, claim_next, page_of_items, page_of_log
 from unbarb.review.decisions import ConflictError, NotInQueueError, Ruling, decide, request_review
@@ -82,7 +85,7 @@ def all_that_is_stored(queue):
     path = Path(queue.database.name)
     files = [str(file) for file in (path, Path(f"{path}-wal")) if file.exists()]
     # Closing a file in this process would drop SQLite's locks on it.
-    return stored + (check_output(["cat", *files]) if files else b"")
+    return stored + (subprocess.check_output(["cat", *files]) if files else b"")
 
 
 def test_the_most_urgent_come_first_and_pages_hold_each_item_once(queue):
@@ -368,6 +371,54 @@ def test_the_migrations_give_the_schema_and_a_newer_one_is_refused(queue, databa
         connection.execute(text(f"UPDATE {schema.VERSION_TABLE} SET version_num = '999'"))
     with pytest.raises(ConfigError, match="newer unbarb"):
         ReviewQueue(database)
+
+
+def test_a_queue_of_version_1_opens_with_all_that_it_held(database):
+    """Never write these files again: every later migration must start from them."""
+    stored = ROOT / "tests" / "stored" / "review-1"
+    if "://" in database:
+        with psycopg.connect(database) as connection:
+            connection.execute((stored / "queue.sql").read_bytes())
+    else:
+        shutil.copy(stored / "queue.db", database)
+    fed = [Result.model_validate(row) for row in lines((stored / "results.jsonl").read_bytes())]
+    with closing(ReviewQueue(database, clock=lambda: 1_800_000_060)) as queue:
+        for _ in range(2):  # and after a replay
+            assert [(i.id, i.kind, i.output) for i in items(queue, community="garden")] == [
+                ("help", "self_harm", "[self_harm=0.9] I need help"),
+                ("threat", "threat", None),
+                ("undone", "withheld", None),
+                ("appealed", "appeal", None),
+                ("reported", "report", "Fix the build."),
+            ]
+            assert [(i.id, i.output, i.labels) for i in items(queue, decided=True)] == [
+                ("released", "[threat=0.9] a lyric", []),
+                ("edited", "a kind remark", ["insult"]),
+            ]
+            queue.admit(fed)
+        assert ids(queue, search="GRÜSSE") == ["threat"]
+        assert summarize(queue).oldest_wait_seconds == 60
+        history = rule(queue, "appealed", "release", by="bob", source="forum").history
+        assert [(entry.event, entry.moderator, entry.note) for entry in history] == [
+            ("withhold", "ann", None),
+            ("appeal", None, "It is a quote"),
+            ("release", "bob", None),
+        ]
+
+
+def test_a_run_that_is_killed_and_resumed_doubles_nothing_and_undoes_nothing(database, tmp_path):
+    feed = tmp_path / "feed.txt"
+    feed.write_text("".join(f"[threat=0.9] {n}\n" for n in range(150)))
+    options = "--source", "http", "--model", TAGGED, "--review", database, "--batch-size", "2"
+    command = "run", feed, *options, "-o", tmp_path / "results.jsonl", "--resume"
+    with closing(ReviewQueue(database)) as queue:
+        with subprocess.Popen([*COMMAND, *command], env=ENVIRONMENT) as run:
+            eventually(lambda: ids(queue), pause=0.02)
+            run.kill()
+        rule(queue, "1", "release")
+        unbarb(*command)
+        assert ids(queue) == [str(n) for n in range(2, 151)]
+        assert ids(queue, decided=True) == ["1"]
 
 
 def test_runs_that_start_together_share_one_queue_and_double_nothing(database, tmp_path):
