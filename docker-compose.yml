@@ -5,7 +5,7 @@ name: unbarb
 
 x-service: &service
   build: {context: ., dockerfile: deploy/Dockerfile}
-  environment:
+  environment: &environment
     UNBARB_KAFKA: kafka:29092
   depends_on:
     kafka: {condition: service_healthy}
@@ -14,6 +14,14 @@ x-service: &service
   tmpfs: [/tmp]
   cap_drop: [ALL]
   stop_grace_period: 30s
+
+# neutralize fills the review queue, and serve shows it to moderators.
+x-queue: &queue
+  environment:
+    <<: *environment
+    UNBARB_REVIEW: ${UNBARB_REVIEW:-/var/lib/unbarb/queue.db}
+    UNBARB_MODERATOR_KEYS:  # from your shell or .env, if set there
+  volumes: ["review:/var/lib/unbarb"]
 
 services:
   kafka:
@@ -53,7 +61,7 @@ services:
   classify-gpu: &gpu
     <<: *service
     profiles: [gpu]
-    build: {context: ., dockerfile: deploy/Dockerfile, args: {EXTRAS: "kafka,hf"}}
+    build: {context: ., dockerfile: deploy/Dockerfile, args: {EXTRAS: "kafka,hf,postgres"}}
     command: [classify, --model, "hf:unitary/toxic-bert"]
     read_only: false  # it downloads its model
     deploy:
@@ -62,18 +70,19 @@ services:
           devices: [{driver: nvidia, count: 1, capabilities: [gpu]}]
 
   neutralize:
-    <<: *service
+    <<: [*queue, *service]
     command: [neutralize]
 
   neutralize-gpu:  # rewrites are checked by the model that flagged them
-    <<: *gpu
+    <<: [*queue, *gpu]
     command: [neutralize, --model, "hf:unitary/toxic-bert"]
 
   serve:
-    <<: *service
+    <<: [*queue, *service]
     # The container must listen on all its addresses; only loopback is published.
     command: [serve, --host, 0.0.0.0, --no-auth]
     ports: ["127.0.0.1:8080:8080"]
 
 volumes:
   kafka:
+  review:

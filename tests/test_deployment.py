@@ -6,6 +6,7 @@ import shutil
 import socket
 import subprocess
 from itertools import islice
+from pathlib import Path
 
 import httpx
 import pytest
@@ -16,6 +17,8 @@ from conftest import COMMAND, ENVIRONMENT, FEED, ROOT, free_port
 from stack import KEYWORDS, eventually
 from unbarb_shared.worker.monitoring import Metrics
 
+MODERATOR = "ann:a-key"
+
 
 def rendered(*command):
     if not shutil.which(command[0]):
@@ -23,18 +26,38 @@ def rendered(*command):
     return list(yaml.safe_load_all(subprocess.check_output(command, cwd=ROOT)))
 
 
-def compose_commands():
+@pytest.fixture
+def compose_commands(tmp_path, monkeypatch):
+    """Each service's arguments and variables, with a folder in place of its volume."""
+    monkeypatch.setenv("UNBARB_MODERATOR_KEYS", MODERATOR)
     [project] = rendered("docker-compose", "--profile", "gpu", "config")
     services = project["services"].values()
     assert all(port["host_ip"] == "127.0.0.1" for s in services for port in s.get("ports", ()))
-    return [s["command"] for s in services if "build" in s and "profiles" not in s]
+    ours = [service for service in services if "build" in service]
+    for service in ours:
+        env = service["environment"]
+        if service["command"][0] in ("neutralize", "serve"):
+            [volume] = service["volumes"]
+            assert volume["target"] in (ROOT / "deploy/Dockerfile").read_text()
+            inside = Path(env["UNBARB_REVIEW"]).relative_to(volume["target"])
+            (tmp_path / volume["source"]).mkdir(exist_ok=True)
+            env["UNBARB_REVIEW"] = str(tmp_path / volume["source"] / inside)
+    return [(s["command"], s["environment"]) for s in ours if "profiles" not in s]
 
 
-def kubernetes_commands():
+@pytest.fixture
+def kubernetes_commands(postgresql):
+    """Each pod's arguments, and the variables that it takes from the queue's secret."""
+    secret = {"url": postgresql.new_database(), "moderator-keys": MODERATOR}
     objects = rendered("kustomize", "build", "deploy/kubernetes")
     pods = [o["spec"]["template"]["spec"] for o in objects if o["kind"] in ("Deployment", "Job")]
     assert all(pod["securityContext"]["runAsNonRoot"] for pod in pods)
-    return [pod["containers"][0]["args"] for pod in pods]
+
+    def variables(container):
+        taken = container.get("env", ())
+        return {v["name"]: secret[v["valueFrom"]["secretKeyRef"]["key"]] for v in taken}
+
+    return [(c["args"], variables(c)) for pod in pods for c in pod["containers"]]
 
 
 def on_loopback(argument):
@@ -42,18 +65,23 @@ def on_loopback(argument):
     return argument.replace("0.0.0.0", "127.0.0.1").replace("9100", str(free_port()))
 
 
-@pytest.mark.parametrize("commands", [compose_commands, kubernetes_commands])
-def test_the_commands_carry_the_example_feed_to_the_live_page(commands, stack, monkeypatch):
+@pytest.mark.parametrize("commands", ["compose_commands", "kubernetes_commands"])
+def test_the_commands_carry_the_example_feed_to_the_page(commands, stack, monkeypatch, request):
     monkeypatch.chdir(ROOT)
     port = free_port()
     started = {
-        command[0]: stack.start(*map(on_loopback, command), env={"UNBARB_PORT": str(port)})
-        for command in commands()
+        command[0]: stack.start(*map(on_loopback, command), env=env | {"UNBARB_PORT": str(port)})
+        for command, env in request.getfixturevalue(commands)
     }
     assert sorted(started) == ["classify", "extract", "neutralize", "serve"]
     assert stack.wait_for(14)["example:2"]["output"] == "Fix the build."
     eventually(lambda: b"Listening" in started["serve"].log.read_bytes())
     assert is_on_the_live_page("Fix the build.", port)
+    queue = f"http://127.0.0.1:{port}/v1/review"
+    assert httpx.get(queue, timeout=60).status_code == 401
+    queued = httpx.get(queue, params={"key": "a-key"}, timeout=60).json()["items"]
+    raised = {key for key, result in stack.sink.items() if result and result["review"]}
+    assert {f"example:{item['id']}" for item in queued} == raised != set()
 
 
 def is_on_the_live_page(output, port):

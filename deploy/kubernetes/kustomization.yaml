@@ -1,4 +1,7 @@
 # Needs a Kafka cluster, KEDA for scaling on lag, and a secret named unbarb with UNBARB_API_KEYS.
+# The review queue needs a PostgreSQL database, and a second secret. Without it, nothing is queued.
+#   kubectl create secret generic unbarb-review \
+#     --from-literal=url=postgresql://USER:PASSWORD@HOST/DATABASE --from-literal=moderator-keys=NAME:KEY
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources: [extract.yaml, stages.yaml, server.yaml, scaling.yaml]

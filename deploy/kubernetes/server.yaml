@@ -11,6 +11,13 @@ spec:
       containers:
         - name: unbarb
           args: [serve, --host, 0.0.0.0]
+          env:
+            - name: UNBARB_REVIEW
+              valueFrom:
+                secretKeyRef: {name: unbarb-review, key: url, optional: true}
+            - name: UNBARB_MODERATOR_KEYS
+              valueFrom:
+                secretKeyRef: {name: unbarb-review, key: moderator-keys, optional: true}
           ports: [{name: http, containerPort: 8080}]
           readinessProbe:
             httpGet: {path: /healthz, port: http}

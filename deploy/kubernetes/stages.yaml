@@ -30,6 +30,10 @@ spec:
       containers:
         - name: unbarb
           args: [neutralize, --metrics, "0.0.0.0:9100"]
+          env:
+            - name: UNBARB_REVIEW
+              valueFrom:
+                secretKeyRef: {name: unbarb-review, key: url, optional: true}
           ports: [{name: http, containerPort: 9100}]
           readinessProbe:
             httpGet: {path: /readyz, port: http}
