@@ -79,9 +79,9 @@ def test_the_commands_carry_the_example_feed_to_the_page(commands, stack, monkey
     assert is_on_the_live_page("Fix the build.", port)
     queue = f"http://127.0.0.1:{port}/v1/review"
     assert httpx.get(queue, timeout=60).status_code == 401
-    queued = httpx.get(queue, params={"key": "a-key"}, timeout=60).json()["items"]
-    raised = {key for key, result in stack.sink.items() if result and result["review"]}
-    assert {f"example:{item['id']}" for item in queued} == raised != set()
+    stack.produce(("forum:1", {"source": "forum", "id": "1", "text": "I'll stab you"}))
+    [item] = eventually(lambda: httpx.get(f"{queue}?key=a-key", timeout=60).json()["items"])
+    assert (item["kind"], item["text"]) == ("threat", "I'll stab you")
 
 
 def is_on_the_live_page(output, port):
@@ -102,10 +102,12 @@ def test_up_starts_kafka_and_the_whole_stack_and_stops_them(tmp_path):
     with log.open("wb") as stderr:
         command = [*COMMAND, "up", FEED, *map(str, where)]
         env = {**ENVIRONMENT, "UNBARB_MODEL": KEYWORDS, "UNBARB_CONNECT_TIMEOUT": "120"}
+        env["UNBARB_REVIEW"] = str(tmp_path / "queue.db")
         up = subprocess.Popen(command, env=env, stderr=stderr)
     try:
         eventually(lambda: b"Listening" in log.read_bytes() or up.poll() is not None, 400)
         assert is_on_the_live_page("Fix the build.", port)
+        assert httpx.get(f"http://127.0.0.1:{port}/v1/review", timeout=60).is_success
     finally:
         up.terminate()
         status = up.wait(180)
