@@ -22,6 +22,17 @@ def test_malformed_messages_block_nothing_behind_them(stack):
     assert b"Sent 0 back; left 200" in redrive(stack)
 
 
+def test_messages_with_their_text_elsewhere_say_what_to_do_and_can_be_retried(stack):
+    stack.produce(("app:1", {"body": "fine"}))
+    mistaken = stack.start("classify")
+    stack.start("neutralize")
+    assert "--text-column" in stack.settled()["app:1"]["reason"]
+    stack.stop(mistaken)
+    stack.start("classify", "--text-column", "body")
+    redrive(stack)
+    assert outputs(stack.settled()) == {"app:1": "fine"}
+
+
 def test_a_retry_mends_errors_and_undoes_no_edit_or_deletion(stack):
     stack.produce(
         ("app:mended", {"text": "poison 1"}),

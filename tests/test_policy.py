@@ -247,3 +247,12 @@ def test_the_command_line_applies_a_communitys_policy(tmp_path):
     assert [result["action"] for result in results] == ["withheld", "passed"]
     shown = unbarb("check", "a beer", "--community", "kids", *common).stdout.decode()
     assert "does not allow" in shown
+
+
+@pytest.mark.parametrize(("column", "warnings"), [("section", 1), ("community", 0)])
+def test_a_run_says_when_no_post_names_a_community_for_the_policy(tmp_path, column, warnings):
+    (tmp_path / "policy.toml").write_text(COMMUNITIES)
+    (tmp_path / "posts.csv").write_text(f"text,{column}\na beer,kids\na beer,gaming\n")
+    options = ("--model", "plugins_for_tests:Keywords", "--policy", "policy.toml")
+    log = unbarb("run", "posts.csv", *options, "--batch-size", 1, cwd=tmp_path).stderr
+    assert log.count(b"--community-column") == warnings

@@ -15,6 +15,7 @@ from unbarb_shared.records import SURROGATE, Post, Record, Result, ScoredPost, w
 MAX_ROW_CHARACTERS = 8_000_000
 MAX_NESTING = 64
 ROW_TOO_LONG = f"the row is longer than {MAX_ROW_CHARACTERS:,} characters"
+NO_TEXT = "no 'text' field"
 
 _TOO_DEEP = f"JSON nested deeper than {MAX_NESTING} levels"
 _ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
@@ -102,7 +103,7 @@ def restore(kind: type[P], fields: Any, *, source: str, id: str) -> P:
     if is_ours and fields["schema_version"] != 1:
         raise ValueError("written in a newer format: upgrade unbarb")
     if "text" not in fields and _needs_text(kind, fields.get("op")):
-        raise ValueError("no 'text' field")
+        raise ValueError(NO_TEXT)
     names = _OUR_FIELDS if is_ours else _COMMON_FIELDS
     known = {name: value for name, value in fields.items() if name in names}
     try:

@@ -31,10 +31,12 @@ from unbarb_shared.transports.local import IteratorInbox
 from unbarb_shared.transports.options import RelayOptions
 from unbarb_shared.transports.pipe import read_records
 from unbarb_shared.worker.failures import Stage
-from unbarb_shared.worker.loop import Worker
+from unbarb_shared.worker.loop import Delivery, Worker
 
 if TYPE_CHECKING:
     from unbarb.pipeline.service import Service
+
+logger = logging.getLogger(__name__)
 
 
 def run(inputs: list[str], options: RunOptions) -> None:
@@ -47,6 +49,7 @@ def run(inputs: list[str], options: RunOptions) -> None:
     job.judge_by(pipeline.provenance, sinks)
     worker = Worker(job.inbox(sinks), pipeline.both_stages, sinks, options)
     _join(worker, sinks, options, lambda: job.save(sinks))
+    _expect_communities(worker, pipeline.policy)
     if work(worker, progress=job.progress, prints_results=sinks.prints):
         job.finish(sinks)
 
@@ -87,7 +90,7 @@ def neutralize(options: NeutralizeOptions) -> None:
     pipeline = Pipeline.from_options(options)
     stage = pipeline.neutralize
     if options.kafka:
-        _neutralize_on_kafka(stage, options)
+        _neutralize_on_kafka(stage, pipeline.policy, options)
         return
     sinks = open_sinks(options, ["-", str(options.policy)])
     sinks.record_provenance(pipeline.provenance.model_dump_json())
@@ -95,12 +98,15 @@ def neutralize(options: NeutralizeOptions) -> None:
         inbox = _piped(ScoredPost, "unbarb classify", options.files())
         worker = Worker(inbox, stage, sinks, options)
         _join(worker, sinks, options)
+        _expect_communities(worker, pipeline.policy)
         work(worker, prints_results=sinks.prints)
     finally:
         sinks.finish()
 
 
-def _neutralize_on_kafka(stage: Stage[ScoredPost, Result], options: NeutralizeOptions) -> None:
+def _neutralize_on_kafka(
+    stage: Stage[ScoredPost, Result], policy: Policy, options: NeutralizeOptions
+) -> None:
     service = _service("neutralize", options)
     others = [spec for spec in options.sink if spec not in ("topic", f"topic:{options.kafka}")]
     besides = options.model_copy(update={"sink": others})
@@ -108,6 +114,7 @@ def _neutralize_on_kafka(stage: Stage[ScoredPost, Result], options: NeutralizeOp
     reader = service.records("scored", ScoredPost)
     relay = service.relay(reader, options, to="moderated", with_text=options.sink_text, sinks=also)
     worker = Worker(relay, stage, relay, options)
+    _expect_communities(worker, policy)
     if also:
         also.work_for(worker)
     if also and also.review:
@@ -144,6 +151,25 @@ def _join(
         from unbarb.sinks.decisions import DecisionCarrier
 
         worker.chores.append(DecisionCarrier(sinks, options, on_decisions).carry)
+
+
+def _expect_communities(worker: Worker[Any, Any], policy: Policy) -> None:
+    """A column that was not found would otherwise turn off each community's rules in silence."""
+    if not policy.community:
+        return
+    has_looked = False
+
+    def look(delivery: Delivery) -> None:
+        nonlocal has_looked
+        posts = [] if has_looked else [r for r in delivery.records if r.text]
+        has_looked |= bool(posts)
+        if posts and not any(post.community for post in posts):
+            logger.warning(
+                "the policy has rules for communities, but the first posts name no community: "
+                "say which column holds it with --community-column"
+            )
+
+    worker.observers.append(look)
 
 
 def _stay_quiet() -> None:

@@ -29,6 +29,7 @@ class Pipeline:
         rewrite: bool = True,
     ) -> None:
         self.model = load_model(model, model_options)
+        self.policy = policy
         self.thresholds = self.model.thresholds_under(policy.thresholds)
         """The thresholds in force: the policy's, or else the model's."""
         self.provenance = Provenance(

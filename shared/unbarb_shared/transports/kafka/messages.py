@@ -148,7 +148,8 @@ class PostReader:
             result = Reading(wire.decode(Post, value, self._named, source=source, id=id), message)
         except ValueError as error:
             identity = self._salvage(value, named or Identity(NO_SOURCE, key or position))
-            result = _unreadable(Post, message, identity, str(error))
+            hint = "; name it with --text-column" if str(error) == wire.NO_TEXT else ""
+            result = _unreadable(Post, message, identity, f"{error}{hint}")
         post = result.record
         if stated and stated != (post.source, post.id):
             return _unreadable(Post, message, stated, _OTHER_POST)
