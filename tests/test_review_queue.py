@@ -24,7 +24,7 @@ from unbarb.review import schema
 from unbarb.review.browsing import CLAIM_SECONDS, Filter, claim_next, page_of_items, page_of_log
 from unbarb.review.decisions import ConflictError, NotInQueueError, Ruling, decide, request_review
 from unbarb.review.examples import decided_posts
-from unbarb.review.outcomes import outcomes_after, position_of, save_position
+from unbarb.review.outcomes import LogReader, outcomes_after
 from unbarb.review.queue import ReviewQueue
 from unbarb.review.summary import summarize
 from unbarb_shared.errors import ConfigError, SinkError
@@ -356,11 +356,16 @@ def test_the_summary_and_the_labelled_data_follow_the_decisions(queue, database)
 
 
 def test_a_reader_keeps_its_position(queue):
-    with queue.database.writing() as connection:
-        save_position(connection, "a", 1)
-        save_position(connection, "a", 2)
-    with queue.database.reading() as connection:
-        assert [position_of(connection, reader) for reader in "ab"] == [2, 0]
+    def read(name):
+        results = []
+        LogReader(queue.database, name).read(results.extend, holding_writers=False)
+        return [result.id for result in results]
+
+    queue.admit([held("1"), held("2")])
+    rule(queue, "1", "release")
+    assert read("a") == ["1"]
+    rule(queue, "2", "release")
+    assert (read("a"), read("a"), read("b")) == (["2"], [], ["1", "2"])
 
 
 def test_the_migrations_give_the_schema_and_a_newer_one_is_refused(queue, database):
