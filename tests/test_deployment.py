@@ -85,7 +85,7 @@ def test_the_commands_carry_the_example_feed_to_the_page(commands, stack, monkey
 
 
 def is_on_the_live_page(output, port):
-    with httpx.stream("GET", f"http://127.0.0.1:{port}/v1/stream", timeout=60) as events:
+    with httpx.stream("GET", f"http://127.0.0.1:{port}/v1/stream?key=a-key", timeout=60) as events:
         return any(output in line for line in islice(events.iter_lines(), 400))
 
 

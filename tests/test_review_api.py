@@ -149,3 +149,12 @@ def test_the_input_that_the_server_follows_is_queued(tmp_path):
     with serving(*options, stdin=subprocess.PIPE) as server:
         server.feed({"id": 1, "text": "hello"}, {"id": 2, "text": THREAT})
         assert [item["id"] for item in eventually(lambda: queued(server))] == ["2"]
+
+
+def test_the_sites_key_cannot_watch_the_originals_that_moderators_can():
+    with serving("-", "--model", TAGGED, env=KEYS, stdin=subprocess.PIPE) as server:
+        server.feed({"id": 1, "text": THREAT})
+        assert server.client.get("/v1/stream", headers=SITE).status_code == 403
+        server.client.headers.update(ANN)
+        with server.events() as events:
+            assert next(e["results"] for e in events if e["results"])[0]["text"] == THREAT

@@ -70,7 +70,7 @@ def create_app(
     endpoints = [
         *NativeApi(pipeline, scheduler, metrics, sinks).endpoints,
         *PerspectiveApi(pipeline.model, options, keys, scheduler, metrics).endpoints,
-        *LiveApi(feed).endpoints,
+        *LiveApi(feed, keys).endpoints,
         *_status_endpoints(about, metrics),
     ]
     if sinks and sinks.review:

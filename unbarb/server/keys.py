@@ -28,6 +28,11 @@ class Keys:
         known = (*self._scorers, *self._moderators)
         return sum(hmac.compare_digest(given, key) for key in known) > 0
 
+    def check_viewer(self, query: str, headers: Mapping[str, str]) -> None:
+        """Once there are moderators, only they may read other people's original posts."""
+        if self._moderators:
+            self.moderator(query, headers)
+
     def moderator(self, query: str, headers: Mapping[str, str]) -> str:
         """The name of the moderator who sent a request. Anyone else is refused."""
         if self._anyone_moderates:
@@ -36,7 +41,7 @@ class Keys:
         if names := [n for key, n in self._moderators.items() if hmac.compare_digest(given, key)]:
             return names[0]
         status = 403 if self._scorers else 401
-        raise RequestError(status, "The queue needs a moderator's key, from UNBARB_MODERATOR_KEYS.")
+        raise RequestError(status, "This needs a moderator's key, from UNBARB_MODERATOR_KEYS.")
 
 
 def _given(query: str, headers: Mapping[str, str]) -> bytes:

@@ -14,6 +14,7 @@ from starlette.types import Receive, Scope, Send
 
 from unbarb.server.endpoints import Endpoint
 from unbarb.server.errors import RequestError
+from unbarb.server.keys import Keys
 from unbarb.server.live.feed import LiveFeed
 from unbarb.server.live.shelves import Entry, Kind
 
@@ -25,6 +26,7 @@ _EVENTS = "text/event-stream"
 _HEADERS = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
 _GROUPS = ("action", "label", "review")
 _NO_FEED = "Start the server with an INPUT or --kafka to have a stream."
+_NO_MODERATOR = "The key is no moderator's, or the site is not allowed."
 _TOO_MANY = f"The server already has {MAX_STREAMS} streams open."
 
 
@@ -67,17 +69,19 @@ class _Stream(StreamingResponse):
 class LiveApi:
     """Streams have their own limit and their own thread, so they cannot starve the API."""
 
-    def __init__(self, feed: LiveFeed | None) -> None:
+    def __init__(self, feed: LiveFeed | None, keys: Keys) -> None:
         self._feed = feed
+        self._keys = keys
         self._open: set[Response] = set()
         self._thread = ThreadPoolExecutor(1, "unbarb-stream")
-        refusals = {404: _NO_FEED, 429: _TOO_MANY}
+        refusals = {403: _NO_MODERATOR, 404: _NO_FEED, 429: _TOO_MANY}
         self.endpoints = [
             Endpoint("GET", "/v1/stream", self._stream, _EVENTS, query=Filter, refusals=refusals)
         ]
 
     async def _stream(self, request: Request) -> Response:
         """The live page's server-sent events: the latest results that match, and the counts."""
+        self._keys.check_viewer(request.scope["query_string"].decode("latin-1"), request.headers)
         if self._feed is None:
             raise RequestError(404, _NO_FEED)
         if len(self._open) >= MAX_STREAMS:
