@@ -59,6 +59,7 @@ ENGLISH = Plan(
         Round(6e-5, 0.36, 0.5),
         Round(1.4e-4, 1.3, 0.6, {"jigsaw": 1.8, "edos": 2.2, "implicit_hate": 2.5, "olid": 1.7}),
         Round(1.1e-4, 0.9, 1.1, {"jigsaw": 1.5, "edos": 1.8, "implicit_hate": 1.8, "olid": 1.4}),
+        Round(6e-5, 0.4, 0.5, {"jigsaw": 0.9, "edos": 1, "implicit_hate": 0.7, "olid": 0.8}),
     ],
     english_shares={
         "written": (1, 1),
