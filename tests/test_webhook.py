@@ -15,7 +15,7 @@ from receivers import SECRET, SIGNING
 from stack import KEYWORDS, eventually
 from unbarb import Post, Result
 from unbarb.sinks.options import SinkOptions
-from unbarb.sinks.webhook import courier
+from unbarb.sinks.webhook import courier, queued
 from unbarb.sinks.webhook.direct import DirectWebhook
 from unbarb.sinks.webhook.queued import QueuedWebhook
 from unbarb_shared.records import next_sequence, numbered
@@ -127,6 +127,18 @@ def test_a_run_is_not_held_up_by_an_outage_and_a_kill_loses_nothing(
     receiver.answer = lambda results: 204
     unbarb("run", "-", *hook, env=SIGNING)
     assert (receiver.outputs("1"), receiver.outputs("2")) == (["the build"], [None])
+
+
+def test_a_stop_during_an_outage_leaves_no_deleted_text_in_the_backlog(
+    receiver, options, backlog, monkeypatch
+):
+    monkeypatch.setattr(queued, "_PARTING_SECONDS", 0)
+    monkeypatch.setattr(courier, "_FIRST_PAUSE_SECONDS", 600)
+    monkeypatch.setattr(courier, "_LONGEST_PAUSE_SECONDS", 600)
+    receiver.answer = lambda results: 503
+    with closing(QueuedWebhook(options, [])) as sink:
+        sink.deliver([passed(1, "regretted"), passed(2, "kept"), Result.deletion("app", "1")])
+    assert [text in backlog.read_bytes() for text in (b"regretted", b"kept")] == [False, True]
 
 
 def test_a_resumed_run_never_sends_a_post_after_its_deletion(receiver, hook, tmp_path):

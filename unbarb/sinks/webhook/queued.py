@@ -60,6 +60,7 @@ class QueuedWebhook:
             self._closing.set()
             self._arrived.set()
             self._sender.join()
+            self._backlog.erase_deleted()
             waiting, of_ours = self._backlog.count(range(ours.stop)), self._backlog.count(ours)
             self._courier.close()
             self._backlog.close()
