@@ -35,6 +35,7 @@ class Case:
         """Set `scores`, and the `labels` by which they flag the post."""
         self.scores = scores
         self.labels = flagging(scores, self.thresholds)
+        self.possible_attacks = self.attacks_in(scores, POSSIBLE)
 
     def _with_cited_slurs_covered(self) -> str:
         """The rules mask a covered word, and the classifier never sees it."""
@@ -79,14 +80,29 @@ class Case:
     @property
     def is_hostile(self) -> bool:
         """Whether it may be an attack, or is flagged for more than its swearing."""
-        if self.is_attack or "insult" in self.attacks_in(self.scores, POSSIBLE):
+        if self.is_attack or self.possible_attacks:
             return True
         is_not_obscene = self.scores.get("obscene") is not None and "obscene" not in self.labels
         return bool(is_not_obscene and self.labels and "cited" not in self.found)
 
+    @property
+    def is_impersonal(self) -> bool:
+        """Whether it swears, and has neither anyone to attack nor a name to call them."""
+        swearing = filter(screening.is_swearing, self.changes)
+        has_a_name = any(screening.is_a_name(self.reading, change) for change in swearing)
+        return "obscene" in self.labels and not has_a_name and screening.names_nobody(self.reading)
+
+    @property
+    def is_surely_hostile(self) -> bool:
+        """Swearing alone lifts the score for insult, so a post that swears needs more than that."""
+        is_aimed = self.is_attack and not self.is_impersonal
+        return is_aimed or (self.is_hostile and "obscene" not in self.labels)
+
     def is_civil(self, scores: ScoreMap) -> bool:
         """The stricter test for what remains of a hostile post."""
-        return not self.attacks_in(scores, POSSIBLE) and not self.hints_at("insult", scores)
+        near = reached(scores, self.thresholds, FAINT if self.is_surely_hostile else POSSIBLE)
+        is_sour = "toxic" in near or self.hints_at("insult", scores)
+        return not is_sour and ATTACKS.isdisjoint(near)
 
     def hints_at(self, label: str, scores: ScoreMap) -> bool:
         """Whether the model sees even a faint sign of the label."""

@@ -7,9 +7,12 @@ POSSIBLE = 0.6
 """From here a post may well be what the label says."""
 FAINT = 0.3
 """Under this, the model sees no sign of the label."""
+TRACE = 0.15
+"""Under this, the model is sure that the label does not apply."""
 
 # The highest chances that the critic may give to a text that is shown.
-MOST_ABUSIVE = 0.25
-MOST_BROKEN = 0.5
-MOST_BUILD_UP = 0.5
-MOST_BUILD_UP_IN_ONE_SENTENCE = 0.75
+MOST_ABUSIVE = 0.2
+MOST_ABUSIVE_IF_FRIENDLY = 0.5
+MOST_BROKEN = 0.42
+MOST_BUILD_UP = 0.42
+MOST_BUILD_UP_IN_ONE_SENTENCE = 0.6

@@ -4,13 +4,21 @@ from statistics import mean
 
 from unbarb_neutralizer import screening
 from unbarb_neutralizer.case import Case
+from unbarb_neutralizer.languages.en.clauses import is_statement
 from unbarb_neutralizer.languages.en.critic import build_up
-from unbarb_neutralizer.margins import FAINT, MOST_BUILD_UP, MOST_BUILD_UP_IN_ONE_SENTENCE, POSSIBLE
+from unbarb_neutralizer.languages.en.grammar import HE_OR_SHE, YOU
+from unbarb_neutralizer.margins import (
+    FAINT,
+    MOST_BUILD_UP,
+    MOST_BUILD_UP_IN_ONE_SENTENCE,
+    POSSIBLE,
+    TRACE,
+)
 from unbarb_neutralizer.rewriters import Rewrite
 from unbarb_neutralizer.rewriters.cut import Part, Sentence, cut, is_enough, sentences_of
 from unbarb_neutralizer.scoring import Asking
 from unbarb_shared.labels import ScoreMap, reached
-from unbarb_shared.text import sentences
+from unbarb_shared.text import normalize, sentences
 
 _MOST_PARTS = 60
 
@@ -22,7 +30,17 @@ def civil_point(case: Case) -> Asking[Rewrite | None]:
         return None
     dropped = yield from _parts_to_drop(case)
     point = cut(case.reading, dropped, case.policy) if dropped else None
-    return point if point and (yield from _is_civil(case, point.to_check)) else None
+    if not point or not _changes_the_subject(dropped, point.to_check):
+        return None
+    return point if (yield from _is_civil(case, point.to_check)) else None
+
+
+def _changes_the_subject(dropped: list[Part], rest: str) -> bool:
+    """Whether the rest states something, and does not go on about the "he" who was abused."""
+    abuse = normalize(" ".join(part.text for part in dropped)).split()
+    if YOU.isdisjoint(abuse) and not HE_OR_SHE.isdisjoint(normalize(rest).split()):
+        return False
+    return any(is_statement(rest[start:end]) for start, end in sentences(rest))
 
 
 def _parts_to_drop(case: Case) -> Asking[list[Part]]:
@@ -88,6 +106,6 @@ def _is_civil(case: Case, rest: str) -> Asking[bool]:
     if mean(chances) >= MOST_BUILD_UP or max(chances) >= MOST_BUILD_UP_IN_ONE_SENTENCE:
         return False
     return all(
-        case.is_civil(scores) and "toxic" not in reached(scores, case.thresholds, POSSIBLE)
+        case.is_civil(scores) and "toxic" not in reached(scores, case.thresholds, TRACE)
         for scores in (yield from case.score(*said))
     )

@@ -1,7 +1,8 @@
 """What a post's words show, whatever its scores: what kind of offence, and where."""
 
 from unbarb_neutralizer.languages.en.grammar import YOU
-from unbarb_neutralizer.languages.en.lexicon import blame
+from unbarb_neutralizer.languages.en.lexicon import blame, parts_of_speech
+from unbarb_neutralizer.languages.en.mentions import is_said_of_oneself
 from unbarb_neutralizer.matching.draft import Change, edits_text
 from unbarb_neutralizer.matching.reading import Reading
 
@@ -55,9 +56,17 @@ def is_swearing(change: Change) -> bool:
 
 
 def is_a_name(reading: Reading, change: Change) -> bool:
-    """Whether the words could be a name for someone, as "bastard" can and "shit" cannot."""
-    words = reading.words[change.first : change.last]
-    return not reading.rulebook.names.isdisjoint(word.plain for word in words)
+    """Whether the words could name someone else, as "bastard" can and "shit" cannot."""
+    return any(
+        reading.words[at].plain in reading.rulebook.names
+        and not is_said_of_oneself(reading.words, at)
+        for at in range(change.first, change.last)
+    )
+
+
+def is_warm(reading: Reading) -> bool:
+    """Whether the post praises or congratulates."""
+    return not reading.rulebook.warm.isdisjoint(word.plain for word in reading.words)
 
 
 def is_sexist(change: Change) -> bool:
@@ -71,8 +80,22 @@ def is_aimed(reading: Reading, change: Change) -> bool:
         (".cruel", ".abuse")
     ):
         return True
+    return is_at_you(reading, change)
+
+
+def is_at_you(reading: Reading, change: Change) -> bool:
+    """Whether the words curse the reader, as "fuck you" does."""
     said = [word.plain for word in reading.words[change.first : change.last + 1]]
     return change.rule.name in _DISMISSING and not YOU.isdisjoint(said)
+
+
+def names_nobody(reading: Reading) -> bool:
+    """Whether the post speaks only of things and of its author, so that it has nobody to attack."""
+    names, people = parts_of_speech()["name"], reading.rulebook.people
+    return not any(
+        word.kind == "mention" or word.plain in people or word.plain in names
+        for word in reading.words
+    )
 
 
 def is_demeaning(reading: Reading, change: Change) -> bool:

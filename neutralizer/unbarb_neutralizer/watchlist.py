@@ -8,13 +8,14 @@ from typing import Literal, NamedTuple, Protocol
 
 from unbarb_neutralizer.languages import is_english
 from unbarb_neutralizer.languages.en.mentions import is_part_of_a_name, is_reported
+from unbarb_neutralizer.languages.en.slur_forms import SlurForms
 from unbarb_neutralizer.matching.blocklist import Blocklist
-from unbarb_neutralizer.matching.disguises import Disguises, may_spell_out
+from unbarb_neutralizer.matching.disguises import Disguises, spelled_out
 from unbarb_neutralizer.matching.draft import Change, Draft, edits_text
 from unbarb_neutralizer.matching.reading import Reading
 from unbarb_neutralizer.matching.rulebook import Pass, Rulebook
 from unbarb_neutralizer.matching.syntax import IF_FLAGGED, KEEP
-from unbarb_neutralizer.matching.words import enclosing
+from unbarb_neutralizer.matching.words import enclosing, word_around
 from unbarb_neutralizer.screening import is_own, is_slur
 from unbarb_shared.policy import Policy
 from unbarb_shared.records import ScoredPost
@@ -97,6 +98,7 @@ class _English:
         self._demeaning = rulebook.demeaning.difference(rulebook.allowed)
         self._passes = [_only(rules, KEEP, "!hate") for rules in rulebook.strong]
         slurs = {word for rules in self._passes for word in _only(rules, "!hate")}
+        self._forms = SlurForms(rulebook.slurs.difference(rulebook.allowed), rulebook.coining)
         self._watched = {*slurs, *rulebook.own, *self._demeaning}
         listed = set(self._watched)
         if self._blocklist:
@@ -117,7 +119,7 @@ class _English:
                 if len(self._harmless) >= _MOST_REMEMBERED:
                     self._harmless.clear()
                 self._harmless.add(chunk)
-        if may_spell_out(text) and self._is_suspect(text):
+        if any(map(self._is_suspect, spelled_out(text))):
             return True
         return bool(self._blocklist and self._blocklist.literals_in(text))
 
@@ -148,7 +150,7 @@ class _English:
         bare = written.lower().strip(punctuation)
         if bare in ranks() and "$" not in written and bare not in self._watched:
             return not self._watched.isdisjoint(written)
-        if not self._watched.isdisjoint(normalize(written).split()):
+        if not self._watched.isdisjoint(map(self._forms.listed_form, normalize(written).split())):
             return True
         return any(word.plain in self._watched for word in self._disguises.find(written))
 
@@ -156,7 +158,7 @@ class _English:
         """The tokens, with the words inside addresses, and with listed words undisguised."""
         tokens = tokenize(text)
         words = [
-            Token(token.start, token.end, plain, token.kind)
+            Token(token.start, token.end, self._as_listed(text, token, plain), token.kind)
             for token in tokens
             for plain in token.inside or [token.plain]
         ]
@@ -171,10 +173,18 @@ class _English:
         spans = [word[:2] for word in found if word.kind == "word"]
         return sorted([*found, *(w for w in words if not enclosing(spans, w.start))], key=_start)
 
+    def _as_listed(self, text: str, token: Token, plain: str) -> str:
+        """An unknown word with a capital is most likely a name, and a handle is one too."""
+        is_name = token.kind != "word" or text[token.start : token.end].istitle()
+        is_policys = plain in self._watched or plain in self._rulebook.allowed
+        return plain if is_name or is_policys else self._forms.listed_form(plain)
+
     def _is_innocent(self, text: str, words: list[Token], index: int) -> bool:
         word, names = words[index], self._rulebook.also_names
         if word.kind != "word":  # handles are often names, and links have random letters
             return len(word.plain) < _SHORTEST_IN_ADDRESS or word.plain in names
+        if word_around(text, word.start, word.end) in self._rulebook.lookalikes:
+            return True
         return word.plain in names and is_part_of_a_name(text, words, index)
 
 

@@ -21,7 +21,7 @@ _SEPARATORS = re.compile(r"</?[a-z]*>?|\|\||[^\w@$!|+€*]|_")
 _NO_LETTER = re.compile(r"[^\w@$!|+€]|_")
 _ORNAMENT = re.compile("[‘’“”…\u2600-\u26ff\ufe0f\U0001f300-\U0001faff]")
 _REPEATED = re.compile(r"(.)(?=\1)")
-_LONE_CHARACTERS = re.compile(r" \S \S(?![^\W_])")
+_LONE_CHARACTERS = re.compile(r" \S(?: \S(?![^\W_])\S*)+")
 _STRETCHED = re.compile(r"(.)\1\1")
 _LONGEST = 200
 _DISTINCT = 5
@@ -123,9 +123,12 @@ class Disguises:
         return None
 
 
-def may_spell_out(text: str) -> bool:
-    """A quick test for "f r o b", which no single chunk of the text gives away."""
-    return bool(_LONE_CHARACTERS.search(text))
+def spelled_out(text: str) -> list[str]:
+    """The stretches such as "f r o b", which no single chunk of the text gives away."""
+    return [
+        text[text.rfind(" ", 0, run.start()) + 1 : run.end()]
+        for run in _LONE_CHARACTERS.finditer(text)
+    ]
 
 
 def _folded(written: str) -> str:

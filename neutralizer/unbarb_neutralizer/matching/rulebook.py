@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import product
 from typing import NamedTuple
 
 from unbarb_neutralizer.languages.en import rules as english
@@ -16,6 +17,7 @@ ALLOWED = "policy.allow"
 CITED = "\ue000"
 """Stands for a slur or a swear word that is someone else's, which is always masked."""
 
+_SLURS = "guards.slur"
 _STATEMENT = re.compile(r"^\S.*(?:\n[ \t]+\S.*)*", re.MULTILINE)
 
 
@@ -58,6 +60,12 @@ class Rulebook:
             if any(not entry.checks and entry.rule.choices != (KEEP,) for entry in entries)
         )
         """The words that some rule edits whatever their context."""
+        self.slurs = frozenset(
+            word
+            for word, entries in built_in["guards"].items()
+            if any(not entry.checks and entry.rule.name == _SLURS for entry in entries)
+        )
+        """The words that are slurs in any post."""
         self.joining = parser.words_of("joining")
         self.also_names = parser.words_of("also_a_name")
         self.identities = parser.words_of("identity")
@@ -66,6 +74,10 @@ class Rulebook:
         self.mild_names = parser.words_of("mild_name")
         self.strong_names = parser.words_of("strong_name")
         self.names = parser.words_of("name_for_someone")
+        self.lookalikes = parser.words_of("lookalike")
+        self.warm = parser.words_of("warm")
+        self.coining = parser.words_of("coining")
+        self.put_downs = parser.words_of("put_down")
         self.harm = parser.words_of("harm")
         self.filler = parser.words_of("filler")
 
@@ -74,7 +86,15 @@ class Rulebook:
 def _built_in() -> BuiltIn:
     parser = Parser(parts_of_speech())
     rules = {name: parse_file(name, english.read(name), parser) for name in FILES}
-    return parser, {name: index_rules(rules[name]) for name in FILES}
+    return parser, {name: index_rules(_with_joined_slurs(rules[name])) for name in FILES}
+
+
+def _with_joined_slurs(rules: Iterable[Rule]) -> Iterator[Rule]:
+    for rule in rules:
+        yield rule
+        if rule.name == _SLURS and rule.last - rule.first == len(rule.slots) == 2:
+            joined = frozenset(map("".join, product(*(slot.words for slot in rule.slots))))
+            yield rule._replace(slots=(Slot(joined),), last=1)
 
 
 def parse_file(name: str, text: str, parser: Parser) -> Iterator[Rule]:

@@ -16,6 +16,8 @@ FIXED = "<fixed>"
 MENTIONED = "<mentioned>"
 """A mild name that is reported, denied or in a title."""
 
+_LETTERS = re.compile(r"[^\W\d_]+")
+_LONGEST_WORD = 30
 _HASHTAG = re.compile(r"(?<![\w&])#[^\W\d]\w*")
 
 
@@ -59,6 +61,13 @@ def read_words(text: str, rulebook: Rulebook) -> list[Token]:
 def hashtags(text: str) -> list[tuple[int, int]]:
     """Where the hashtags are."""
     return [tag.span() for tag in _HASHTAG.finditer(text)] if "#" in text else []
+
+
+def word_around(text: str, start: int, end: int) -> str:
+    """The written word of which `text[start:end]` is a part, in small letters."""
+    first, last = max(start - _LONGEST_WORD, 0), end + _LONGEST_WORD
+    found = (word for word in _LETTERS.finditer(text, first, last) if word.end() > start)
+    return next((word[0].lower() for word in found), "")
 
 
 def enclosing(spans: list[tuple[int, int]], position: int) -> tuple[int, int] | None:

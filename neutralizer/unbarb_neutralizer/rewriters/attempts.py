@@ -53,13 +53,13 @@ def suspects(reading: Reading) -> list[int]:
     blamed, verbs, found = blame(), parts_of_speech()["verb"], {}
     for index in filter(reading.is_editable, reading.with_mild_rules.unclaimed()):
         plain = reading.words[index].plain
-        suspicion = max(blamed.get(plain, 0), _ODD_WORD_BLAME * is_odd(reading, index))
+        suspicion = max(blamed.get(plain, 0), _ODD_WORD_BLAME * _is_odd(reading, index))
         if suspicion >= _ODD_WORD_BLAME and plain not in verbs:
             found[index] = suspicion
     return sorted(found, key=found.__getitem__, reverse=True)
 
 
-def is_odd(reading: Reading, index: int) -> bool:
+def _is_odd(reading: Reading, index: int) -> bool:
     """Whether a word is seen mostly in abuse, or is rare and no name."""
     plain = reading.words[index].plain
     is_rare = plain.isalpha() and not is_common(plain) and reading.written(index).islower()

@@ -1,5 +1,6 @@
 """Split a post into sentences and clauses, drop some of them, and mark the cut."""
 
+import re
 from bisect import bisect_left
 from itertools import groupby, pairwise
 from typing import NamedTuple
@@ -17,7 +18,10 @@ from unbarb_shared.text import sentences
 CUT = "[…]"
 _FEWEST_WORDS = 5
 _LEAST_SHARE = 0.25
-_KEPT_WORDS_FOR_ANOTHER_CUT = 40
+_MOST_WORDS_CUT = 24
+"""More is a rant, and what stands beside a rant is seldom civil."""
+_SPOKEN_WORD = re.compile(r"(?<!\S)[\"'(\[“‘]*[^\W_][^\s/]*(?!\S)")
+"""Hashtags, handles and links make no point."""
 
 
 class Part(NamedTuple):
@@ -26,6 +30,11 @@ class Part(NamedTuple):
     first: int
     last: int
     text: str
+
+    @property
+    def size(self) -> int:
+        """How many words it says."""
+        return _count_words(self.text)
 
     def holding(self, changes: list[Change]) -> list[Change]:
         """Those of `changes` that begin in it."""
@@ -67,17 +76,18 @@ def sentences_of(reading: Reading) -> list[Sentence]:
 
 def is_enough(reading: Reading, kept: list[Part]) -> bool:
     """Whether these parts are long enough to be a point of their own."""
-    return sum(_count_words(reading, *part[:2]) for part in kept) >= _fewest_words(reading)
+    return sum(part.size for part in kept) >= _fewest_words(reading)
 
 
 def cut(reading: Reading, parts: list[Part], policy: Policy) -> Rewrite | None:
-    """The post without these parts. None if too little is left, or it is left in scraps."""
+    """The post without these parts. None if too little is left, or they do not lie together."""
     words = reading.words
     dropped = {index for part in parts for index in range(part.first, part.last)}
-    kept = _count_words(reading, 0, len(words)) - sum(_count_words(reading, *p[:2]) for p in parts)
+    size = sum(part.size for part in parts)
+    kept = _count_words(reading.text) - size
     seen = [index for index, word in enumerate(words) if word.plain != EDGE]
     runs = [list(run) for gone, run in groupby(seen, dropped.__contains__) if gone]
-    if kept < _fewest_words(reading) or len(runs) > 1 + kept // _KEPT_WORDS_FOR_ANOTHER_CUT:
+    if kept < _fewest_words(reading) or size > _MOST_WORDS_CUT or len(runs) > 1:
         return None
     attempt = next(attempts(reading))
     attempt = attempt._replace(
@@ -88,11 +98,8 @@ def cut(reading: Reading, parts: list[Part], policy: Policy) -> Rewrite | None:
 
 
 def _fewest_words(reading: Reading) -> float:
-    return max(_FEWEST_WORDS, _LEAST_SHARE * _count_words(reading, 0, len(reading.words)))
+    return max(_FEWEST_WORDS, _LEAST_SHARE * _count_words(reading.text))
 
 
-def _count_words(reading: Reading, first: int, last: int) -> int:
-    """Hashtags, handles and links make no point."""
-    words = reading.words
-    chunks = reading.text[words[first].start : words[last - 1].end].split()
-    return sum(chunk.lstrip("\"'([“‘")[:1].isalnum() and "/" not in chunk for chunk in chunks)
+def _count_words(text: str) -> int:
+    return len(_SPOKEN_WORD.findall(text))

@@ -6,12 +6,14 @@ from unbarb_neutralizer.matching.draft import Change
 from unbarb_neutralizer.matching.reading import Reading
 from unbarb_neutralizer.matching.syntax import MASK, Rule
 from unbarb_neutralizer.matching.words import FIXED
-from unbarb_neutralizer.rewriters.attempts import Rewrite, attempts, is_odd, suspects
+from unbarb_neutralizer.rewriters.attempts import Rewrite, attempts, suspects
 from unbarb_neutralizer.rewriters.replace import replace
 from unbarb_neutralizer.screening import INTENSIFIER, is_own, is_swearing, is_verdict
 from unbarb_shared.policy import Policy
 from unbarb_shared.text import normalize
+from unbarb_shared.text.vocabulary import charged
 
+_STEM = 4
 _UNLISTED = Rule("unlisted.masked", (), 0, 1, (MASK,))
 
 
@@ -36,7 +38,13 @@ def _as_mask(change: Change) -> Change:
 
 
 def _odd_words(reading: Reading) -> list[int]:
-    return [index for index in suspects(reading) if is_odd(reading, index)]
+    """Coinages such as "fucky". A word that is only rare may be harmless."""
+    stems = [word for word in reading.rulebook.rude if len(word) == _STEM]
+    return [
+        index
+        for index in suspects(reading)
+        if (word := reading.words[index].plain) in charged() or any(s in word for s in stems)
+    ]
 
 
 def _swearing_in_addresses(reading: Reading) -> list[int]:

@@ -39,9 +39,9 @@ def risks(text: str, edits: Sequence[Edit]) -> Risks:
     """For the rewrite that these edits make of `text`."""
     weights, abusive, broken = critic_weights(), 0.0, 0.0
     for name, value in features(text, edits).items():
-        if name in weights:
-            abusive += value * weights[name][0]
-            broken += value * weights[name][1]
+        if pair := weights.get(name):
+            abusive += value * pair[0]
+            broken += value * pair[1]
     return Risks(_chance(abusive), _chance(broken))
 
 
@@ -57,13 +57,13 @@ def _chance(log_odds: float) -> float:
 
 def features(text: str, edits: Sequence[Edit]) -> dict[str, float]:
     """What the critic sees of a rewrite."""
-    output, of_edits, shift = apply_edits(text, edits), set[str](), 0
+    output, of_edits, shift = apply_edits(text, edits), list[str](), 0
     for edit in edits:
         start = edit.start + shift
         shift += len(edit.replacement) - (edit.end - edit.start)
         if edit.rule != "repair.article":
             before, after = _around(output, start, edit.end + shift)
-            of_edits.update(_of_edit(edit, normalize(text[edit.start : edit.end]), before, after))
+            of_edits += _of_edit(edit, normalize(text[edit.start : edit.end]), before, after)
     said = _words(output)
     return dict.fromkeys(_of_whole(said, len(edits)), 1.0) | _scaled(of_edits) | _of_words(said)
 
@@ -87,12 +87,12 @@ def _around(text: str, start: int, end: int) -> tuple[list[str], list[str]]:
 
 
 def _of_words(words: list[str]) -> dict[str, float]:
-    return _scaled({f"word:{w}" for w in words} | {f"pair:{a}_{b}" for a, b in pairwise(words)})
+    return _scaled([f"word:{w}" for w in words] + [f"pair:{a}_{b}" for a, b in pairwise(words)])
 
 
-def _scaled(group: set[str]) -> dict[str, float]:
+def _scaled(group: list[str]) -> dict[str, float]:
     """A long post counts for no more than a short one."""
-    return dict.fromkeys(sorted(group), 3 / math.sqrt(max(len(group), 9)))
+    return dict.fromkeys(group, 3 / math.sqrt(max(len(set(group)), 9)))
 
 
 def _of_edit(edit: Edit, removed: str, before: list[str], after: list[str]) -> Iterator[str]:
@@ -114,15 +114,15 @@ def _of_edit(edit: Edit, removed: str, before: list[str], after: list[str]) -> I
 
 def _of_whole(words: list[str], edits: int) -> Iterator[str]:
     yield from ("always", f"edits:{min(edits, 4)}", f"words:{min(len(words).bit_length(), 5)}")
-    blames = [blame().get(word, 0.0) for word in words]
+    blames = sorted(filter(None, map(blame().get, words)))
     is_to_you = not YOU.isdisjoint(words)
     yield f"you:{is_to_you}"
     for bound in (0.1, 0.2, 0.3, 0.45, 0.6):
-        if max(blames, default=0) >= bound:
+        if blames and blames[-1] >= bound:
             yield from (f"blame:{bound}", f"blame:{bound}:{is_to_you}")
     yield f"blamed:{min(sum(share >= 0.15 for share in blames), 3)}"
-    yield f"charged:{min(sum(word in charged() for word in words), 2)}"
-    yield f"rare:{min(sum(not is_common(word) for word in words), 3)}"
+    yield f"charged:{min(sum(map(charged().__contains__, words)), 2)}"
+    yield f"rare:{min(len(words) - sum(map(is_common, words)), 3)}"
 
 
 def _kind(word: str) -> str:

@@ -6,6 +6,7 @@ CLITICS = frozenset({"t", "s", "re", "m", "ve", "ll", "d", "all"})
 """What can follow an apostrophe inside a word."""
 APOSTROPHE_S = re.compile(r"(?<=\S) ?(?P<s>(?:\W|&#?\w+;)[sS])$")
 YOU = frozenset("you u ya your ur you're youre yourself yourselves urself y'all yall".split())
+HE_OR_SHE = frozenset("he she him her his he's she's hes shes himself herself".split())
 VOWEL = re.compile("[aeiou]", re.IGNORECASE)
 
 _DANGLING_WORD = re.compile(

@@ -44,6 +44,8 @@ _OF_ONESELF = re.compile(
     r"(?:^| )(?:i'm|im|i am|i was|i feel|i felt|i look|i looked|me feel|i'm feeling)"
     r"(?: (?:so|such|just|really|too|being|like|a|an|bit|of|the|total|complete|absolute))*$"
 )
+_BEING = _set("am was i'm im feel felt look looked been")
+_BREAKS = _set(", and but that this these those he she they of with to by at for about")
 _WORKS = _set(
     "novel novels book books film films movie movies song songs album albums series musical "
     "podcast read reading reread watch watched watching rewatched listening soundtrack sequel"
@@ -81,6 +83,15 @@ def is_harmless_use(text: str, words: list[Token], index: int) -> bool:
         return after.isdisjoint({"like", "unlike", "as"})  # "I'm not an idiot like you"
     nearby = {word.plain for word in words[max(index - 6, 0) : index + 7]}
     return not _WORKS.isdisjoint(nearby) and is_part_of_a_name(text, words, index)
+
+
+def is_said_of_oneself(words: list[Token], index: int) -> bool:
+    """Whether the author is the one who is called this name."""
+    before = _before(words, index)
+    start = max((at for at, word in enumerate(before) if word in _SELF), default=None)
+    said = [] if start is None else before[start:]
+    is_likened = not _BEING.isdisjoint(said[:3]) and len(said) <= _REACH // 2 + 1
+    return is_likened and YOU.isdisjoint(said) and _BREAKS.isdisjoint(said)
 
 
 def is_part_of_a_name(text: str, words: list[Token], index: int) -> bool:
