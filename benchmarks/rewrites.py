@@ -5,7 +5,9 @@ A rewrite is usable when it is shown, clean (toxic-bert's `toxic` under 0.5), fa
 at most 0.3 above the source's).
 """
 
+import random
 import re
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -22,6 +24,9 @@ from unbarb_neutralizer.matching.rulebook import Rulebook
 from unbarb_neutralizer.screening import offending_spans
 from unbarb_neutralizer.watchlist import Watchlists
 from unbarb_shared.records import ScoredPost
+
+SAMPLED = ("community", "olid", "jigsaw", "cad", "toxic_spans", "paradetox")
+SAMPLE_SIZE = 35
 
 
 @torch.no_grad()
@@ -145,6 +150,27 @@ def print_spans(moderator, _, read):
     print_table(("Toxic spans", "Character F1"), f1)
 
 
+def print_sample(moderator, data, read):
+    """Rewrites to read, since no model can tell whether they are civil and mean the same."""
+    sets = {name: list(read(name).text) for name in SAMPLED} | {"feed": feed(data)}
+    for name, texts in sets.items():
+        short = [text for text in texts if len(text) <= 300]
+        random.Random(0).shuffle(short)
+        results = (
+            r for at in range(0, len(short), 64) for r in moderator.moderate(short[at:][:64])
+        )
+        rewritten = (r for r in results if r.action == "rewritten" and r.language == "en")
+        rows = [(repr(r.text), repr(r.output)) for r in islice(rewritten, SAMPLE_SIZE)]
+        print_table((name, "Rewrite"), rows)
+
+
+def print_review(moderator, data, _):
+    """How much of an ordinary feed goes to a person."""
+    reviews = pd.Series([result.review or "none" for result in moderator.moderate(feed(data))])
+    shares = reviews.value_counts(normalize=True).items()
+    print_table(("Review", "Share"), [(review, f"{share:.1%}") for review, share in shares])
+
+
 def print_speed(moderator, data, _):
     """The rules alone, without the model."""
     texts, policy = feed(data), Policy()
@@ -168,6 +194,8 @@ PARTS = {
     "paradetox": print_paradetox,
     "hate": print_hate,
     "spans": print_spans,
+    "sample": print_sample,
+    "review": print_review,
     "speed": print_speed,
 }
 

@@ -34,6 +34,11 @@ def first(text, **policy):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
+        # Swearing about things.
+        ("The boiler is fucked again", "The boiler is wrecked again"),
+        ("They piss off the neighbours", "They annoy the neighbours"),
+        ("Shit shit shit, I left it on", "Oh no, I left it on"),
+        ("It leaks like a motherfucker.", "It leaks like crazy."),
         # Intensifiers go, and the sentence is mended.
         ("That is a fucking awful idea.", "That is an awful idea."),
         ("An effing disgrace", "A disgrace"),

@@ -40,8 +40,23 @@ def test_a_slur_is_found_in_disguise(slur):
 
 
 @pytest.mark.parametrize(
+    "form", ["wetbackz", "phaggit", "tranies", "kikeface", "sandwog", "porchmonkey", "jig a boo"]
+)
+def test_a_slur_is_found_in_a_form_that_no_list_holds(form):
+    assert judge(f"Lovely day, {form}").reason == "slur"
+
+
+def test_a_word_that_a_policy_allows_has_no_other_forms():
+    [result] = Moderator(Constant(), Policy(allow=["dyke"])).moderate(["the dykeland walk"])
+    assert result.action == "passed"
+
+
+@pytest.mark.parametrize(
     "text",
     [
+        "The squawking stopped, and the aspic lost its spiciness",
+        "One wave of the wand and, poof! The hebes were gone",
+        "Thanks to Nigar and Fagott for the lift",
         "There is a chink in the armour, and a chink of light",
         "Carrie Coon and Dick Van Dyke met Kike Hernandez",
         "My Maine Coon sniggered at the niggardly raccoon",

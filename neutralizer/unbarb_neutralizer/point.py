@@ -21,12 +21,13 @@ from unbarb_shared.labels import ScoreMap, reached
 from unbarb_shared.text import normalize, sentences
 
 _MOST_PARTS = 60
+_LONGEST_ASIDE = 9
+"""A longer attack on a third person is itself the point of its post."""
 
 
 def civil_point(case: Case) -> Asking[Rewrite | None]:
     """The post without its abuse. None unless that is an insult and no worse."""
-    is_aimed = not case.can_tell_attacks or case.attacks_in(case.scores, FAINT)
-    if not is_aimed or _is_worse_than_insult(case, case.scores):
+    if not _may_hold_an_insult(case) or _is_worse_than_insult(case, case.scores):
         return None
     dropped = yield from _parts_to_drop(case)
     point = cut(case.reading, dropped, case.policy) if dropped else None
@@ -35,11 +36,22 @@ def civil_point(case: Case) -> Asking[Rewrite | None]:
     return point if (yield from _is_civil(case, point.to_check)) else None
 
 
-def _changes_the_subject(dropped: list[Part], rest: str) -> bool:
-    """Whether the rest states something, and does not go on about the "he" who was abused."""
-    abuse = normalize(" ".join(part.text for part in dropped)).split()
-    if YOU.isdisjoint(abuse) and not HE_OR_SHE.isdisjoint(normalize(rest).split()):
+def _may_hold_an_insult(case: Case) -> bool:
+    """A post that only derides some absent "they" does so from end to end."""
+    if case.can_tell_attacks and not case.attacks_in(case.scores, FAINT):
         return False
+    said = {word.plain for word in case.reading.words}
+    rulebook = case.reading.rulebook
+    return any(not words.isdisjoint(said) for words in (YOU, rulebook.names, rulebook.put_downs))
+
+
+def _changes_the_subject(dropped: list[Part], rest: str) -> bool:
+    """Whether the rest states something, and does not go on about whoever was abused."""
+    abuse = normalize(" ".join(part.text for part in dropped)).split()
+    if YOU.isdisjoint(abuse):
+        is_long = sum(part.size for part in dropped) > _LONGEST_ASIDE
+        if is_long or not HE_OR_SHE.isdisjoint(normalize(rest).split()):
+            return False
     return any(is_statement(rest[start:end]) for start, end in sentences(rest))
 
 
@@ -48,11 +60,11 @@ def _parts_to_drop(case: Case) -> Asking[list[Part]]:
     said = sentences_of(case.reading)
     if not 1 < sum(len(sentence.clauses) for sentence in said) <= _MOST_PARTS:
         return []
-    parts = [part for sentence in said for part in (sentence.whole, *sentence.clauses)]
+    parts = {part for sentence in said for part in (sentence.whole, *sentence.clauses)}
     abusive = {part for part in parts if _has_abusive_words(case, part)}
     if len(said) == 1:
         abusive.add(said[0].whole)
-    if not is_enough(case.reading, _most_that_could_stay(said, abusive)):
+    if not _may_leave_a_point(case, said, abusive):
         return []
     scored: dict[Part, ScoreMap] = {}
 
@@ -62,7 +74,12 @@ def _parts_to_drop(case: Case) -> Asking[list[Part]]:
         abusive.update(part for part in new if _is_abusive(case, part, scored[part]))
 
     yield from judge([sentence.whole for sentence in said])
-    if not is_enough(case.reading, _most_that_could_stay(said, abusive)):
+    is_sour = any(
+        not _is_clean(case, scores)
+        for part, scores in scored.items()
+        if part not in abusive and not part.holding(case.changes)
+    )
+    if is_sour or not _may_leave_a_point(case, said, abusive):
         return []
     split = [s for s in said if s.whole in abusive and not abusive.issuperset(s.free_clauses)]
     yield from judge([clause for sentence in split for clause in sentence.clauses])
@@ -74,13 +91,17 @@ def _parts_to_drop(case: Case) -> Asking[list[Part]]:
     return [part for sentence in said for part in sentence.without(abusive)]
 
 
-def _most_that_could_stay(said: list[Sentence], abusive: set[Part]) -> list[Part]:
-    return [
+def _may_leave_a_point(case: Case, said: list[Sentence], abusive: set[Part]) -> bool:
+    """Whether a cut could succeed, were nothing else to prove abusive."""
+    could_stay = [
         part
         for sentence in said
         for part in (sentence.free_clauses if sentence.whole in abusive else [sentence.whole])
-        if part not in abusive and build_up(part.text) < MOST_BUILD_UP_IN_ONE_SENTENCE
+        if part not in abusive
     ]
+    return is_enough(case.reading, could_stay) and any(
+        is_statement(part.text) and build_up(part.text) < MOST_BUILD_UP for part in could_stay
+    )
 
 
 def _has_abusive_words(case: Case, part: Part) -> bool:
@@ -105,7 +126,8 @@ def _is_civil(case: Case, rest: str) -> Asking[bool]:
     chances = [build_up(sentence) for sentence in said]
     if mean(chances) >= MOST_BUILD_UP or max(chances) >= MOST_BUILD_UP_IN_ONE_SENTENCE:
         return False
-    return all(
-        case.is_civil(scores) and "toxic" not in reached(scores, case.thresholds, TRACE)
-        for scores in (yield from case.score(*said))
-    )
+    return all(_is_clean(case, scores) for scores in (yield from case.score(*said)))
+
+
+def _is_clean(case: Case, scores: ScoreMap) -> bool:
+    return case.is_civil(scores) and "toxic" not in reached(scores, case.thresholds, TRACE)

@@ -152,6 +152,8 @@ class _English:
             return not self._watched.isdisjoint(written)
         if not self._watched.isdisjoint(map(self._forms.listed_form, normalize(written).split())):
             return True
+        if " " not in written and not self._disguises.may_hold_a_word(written):
+            return False
         return any(word.plain in self._watched for word in self._disguises.find(written))
 
     def _words(self, text: str) -> list[Token]:

@@ -56,7 +56,7 @@ class Disguises:
         return []
 
     def _in_chunk(self, chunk: str) -> list[tuple[int, int, str]]:
-        if not self._may_hold_a_word(chunk):
+        if not self.may_hold_a_word(chunk):
             return []
         whole = _TRIMMED.search(chunk) if len(chunk) <= _LONGEST else None
         start, end = whole.span() if whole else (0, len(chunk))
@@ -70,11 +70,11 @@ class Disguises:
                 return found
         return []
 
-    def _may_hold_a_word(self, chunk: str) -> bool:
+    def may_hold_a_word(self, chunk: str) -> bool:
         """A quick test that clears nearly all text."""
         if "*" in chunk or "<" in chunk or "||" in chunk:
             return True
-        plain = _ORNAMENT.sub("", chunk)
+        plain = chunk if chunk.isascii() else _ORNAMENT.sub("", chunk)
         plain = plain.lower() if plain.isascii() and "&" not in plain else fold(chunk).text
         return bool(self._any_skeleton.search(_letters(plain)))
 
@@ -140,7 +140,7 @@ def _skeleton(written: str) -> str:
 
 
 def _letters(written: str) -> str:
-    return _skeleton(_NO_LETTER.sub("", written))
+    return _skeleton(written if written.isalnum() else _NO_LETTER.sub("", written))
 
 
 def _any_of(words: list[str], depth: int = 2) -> str:

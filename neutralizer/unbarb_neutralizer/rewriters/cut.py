@@ -18,7 +18,7 @@ from unbarb_shared.text import sentences
 CUT = "[…]"
 _FEWEST_WORDS = 5
 _LEAST_SHARE = 0.25
-_MOST_WORDS_CUT = 24
+_MOST_WORDS_CUT = 18
 """More is a rant, and what stands beside a rant is seldom civil."""
 _SPOKEN_WORD = re.compile(r"(?<!\S)[\"'(\[“‘]*[^\W_][^\s/]*(?!\S)")
 """Hashtags, handles and links make no point."""
@@ -75,19 +75,18 @@ def sentences_of(reading: Reading) -> list[Sentence]:
 
 
 def is_enough(reading: Reading, kept: list[Part]) -> bool:
-    """Whether these parts are long enough to be a point of their own."""
-    return sum(part.size for part in kept) >= _fewest_words(reading)
+    """Whether these parts are long enough to be a point, and are not what is left of a rant."""
+    return _is_enough(reading, sum(part.size for part in kept))
 
 
 def cut(reading: Reading, parts: list[Part], policy: Policy) -> Rewrite | None:
     """The post without these parts. None if too little is left, or they do not lie together."""
     words = reading.words
     dropped = {index for part in parts for index in range(part.first, part.last)}
-    size = sum(part.size for part in parts)
-    kept = _count_words(reading.text) - size
+    kept = _count_words(reading.text) - sum(part.size for part in parts)
     seen = [index for index, word in enumerate(words) if word.plain != EDGE]
     runs = [list(run) for gone, run in groupby(seen, dropped.__contains__) if gone]
-    if kept < _fewest_words(reading) or size > _MOST_WORDS_CUT or len(runs) > 1:
+    if not _is_enough(reading, kept) or len(runs) > 1:
         return None
     attempt = next(attempts(reading))
     attempt = attempt._replace(
@@ -97,8 +96,9 @@ def cut(reading: Reading, parts: list[Part], policy: Policy) -> Rewrite | None:
     return replace(reading, attempt, policy, [Swap(r[0], r[-1] + 1, CUT, "cut") for r in runs])
 
 
-def _fewest_words(reading: Reading) -> float:
-    return max(_FEWEST_WORDS, _LEAST_SHARE * _count_words(reading.text))
+def _is_enough(reading: Reading, kept: int) -> bool:
+    whole = _count_words(reading.text)
+    return kept >= max(_FEWEST_WORDS, _LEAST_SHARE * whole, whole - _MOST_WORDS_CUT)
 
 
 def _count_words(text: str) -> int:

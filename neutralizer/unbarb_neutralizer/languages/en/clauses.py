@@ -19,6 +19,7 @@ _HELPING = frozenset(
     "is are am was were do does did has have had can could will would should must might isn't "
     "aren't wasn't don't doesn't didn't can't won't shouldn't wouldn't couldn't".split()
 )
+_BRUSH_OFF = frozenset("get go stop quit grow shut".split()) | _HELPING - {"don't", "do"}
 _CONTRACTED = ("'s", "'re", "'m", "'ve", "'ll", "'d")
 _ADVICE = re.compile(r"(?:you|u) (?:need|have to|can|should|must|just|forgot|missed)\b")
 _FEWEST_WORDS = 4
@@ -49,10 +50,12 @@ def stands_alone(clause: list[Token]) -> bool:
 
 
 def is_statement(sentence: str) -> bool:
-    """False for a question, and for a scrap such as "Forty and still single."."""
+    """False for a question, a brush-off, or a scrap such as "Forty and still single."."""
     said = normalize(sentence).split()
     words = [word for word in said if word[0].isalnum()]
-    return len(words) >= _FEWEST_WORDS and "?" not in said[-2:] and _has_a_verb(words)
+    if len(words) < _FEWEST_WORDS or "?" in said[-2:] or words[0] in _BRUSH_OFF:
+        return False
+    return _has_a_verb(words)
 
 
 def _has_a_verb(words: list[str]) -> bool:

@@ -23,7 +23,7 @@ class SlurForms:
     def __init__(self, slurs: Collection[str], parts: Collection[str]) -> None:
         self._slurs = slurs
         self._by_sound = {_sound(slur): slur for slur in sorted(slurs, reverse=True)}
-        self._parts = parts
+        self._parts = tuple(parts)
 
     def listed_form(self, word: str) -> str:
         """The slur that a word outside the vocabulary is a form of; else the word itself."""
@@ -41,6 +41,8 @@ class SlurForms:
         return self._by_sound.get(sound) if len(sound) >= _SHORTEST_BY_EAR else None
 
     def _in_compound(self, word: str) -> str | None:
+        if not word.startswith(self._parts) and not word.endswith(self._parts):
+            return None
         for cut in range(_SHORTEST_PART, len(word) - _SHORTEST_PART + 1):
             head, tail = word[:cut], word[cut:]
             if tail in self._parts and head in self._slurs:
