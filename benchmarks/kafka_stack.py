@@ -13,6 +13,7 @@ import numpy as np
 from confluent_kafka import Producer
 
 from common import UNBARB, feed, parser, print_table, seconds
+from workloads import write
 
 # isort: split
 from brokers import replicated_cluster
@@ -90,7 +91,6 @@ def latency(stack, texts, rate, duration):
 def takeover(stack):
     """Seconds from a replica's kill -9 until another holds its partitions."""
     doomed, heir = joined(stack, "classify", "classify")
-    time.sleep(8)
     before, started = heir.log.read_bytes().count(b"took"), time.monotonic()
     doomed.send_signal(signal.SIGKILL)
     eventually(lambda: heir.log.read_bytes().count(b"took") > before)
@@ -100,8 +100,8 @@ def takeover(stack):
 def main():
     """Print the table."""
     arguments = parser(__doc__)
-    arguments.add_argument("--posts", type=int, default=100_000)
-    arguments.add_argument("--seconds", type=float, default=15, help="of each latency trial")
+    arguments.add_argument("--posts", type=int, default=20_000)
+    arguments.add_argument("--seconds", type=float, default=8, help="of each latency trial")
     options = arguments.parse_args()
     texts, posts = feed(options.data), options.posts
     with tempfile.TemporaryDirectory() as name, replicated_cluster(Path(name), 1) as broker:
@@ -113,9 +113,10 @@ def main():
                 stack.env["UNBARB_TRANSACTIONS"] = str(transactions)
                 return work(stack, *arguments)
 
-        numbered = enumerate(islice(cycle(texts), posts))
-        path.write_text("".join(json.dumps({"id": n, "text": t}) + "\n" for n, t in numbered))
-        rows = measure(lambda stack: list(each_stage_alone(stack, path, posts)), model=TRIVIAL)
+        many = 3 * posts  # a stage alone is too quick to time on fewer
+        write(list(islice(cycle(texts), many)), path)
+        rows = measure(lambda stack: list(each_stage_alone(stack, path, many)), model=TRIVIAL)
+        write(list(islice(cycle(texts), posts)), path)
         alone = posts / run_alone(path)
         rows.append(("`unbarb run`", f"{alone:,.0f}"))
         for title, used in (("The stack", True), ("With `--no-transactions`", False)):

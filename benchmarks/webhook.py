@@ -1,6 +1,5 @@
 """What `--webhook` costs `unbarb run`, with a receiver on the same cores that verifies it."""
 
-import json
 import os
 import statistics
 import tempfile
@@ -8,6 +7,7 @@ from itertools import cycle, islice
 from pathlib import Path
 
 from common import UNBARB, feed, parser, print_table, seconds
+from workloads import write
 
 # isort: split
 from receivers import SIGNING, receiving
@@ -31,8 +31,7 @@ def main():
     os.environ.update(SIGNING)
     with tempfile.TemporaryDirectory() as folder, receiving() as receiver:
         path, posts = Path(folder, "feed.jsonl"), options.posts
-        numbered = enumerate(islice(cycle(feed(options.data)), posts))
-        path.write_text("".join(json.dumps({"id": n, "text": t}) + "\n" for n, t in numbered))
+        write(list(islice(cycle(feed(options.data)), posts)), path)
         run = f"{UNBARB} run {path} --model {options.model} --quiet --output {folder}/out.jsonl"
         hook = f"--webhook {receiver.url} --webhook-backlog {folder}/backlog.db"
         commands = {"To a file": run, "To a file and the webhook": f"{run} {hook}"}
