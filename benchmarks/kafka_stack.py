@@ -21,6 +21,7 @@ from stack import Stack, eventually
 from unbarb_shared.transports.kafka import reading
 
 PARTITIONS = 12
+WARM_UP = 200  # posts, since the stages load some of their tables on first use
 TRIVIAL = "plugins_for_tests:Constant"
 
 
@@ -72,10 +73,12 @@ def whole_stack(stack, path, posts):
 def latency(stack, texts, rate, duration):
     """Milliseconds from producing a post to reading its committed result, at a steady rate."""
     joined(stack, "classify", "neutralize")
+    stack.produce(*((f"warm:{n}", {"text": text}) for n, text in enumerate(texts[-WARM_UP:])))
+    arrivals(stack, "moderated", WARM_UP)
     producer, sent = Producer({"bootstrap.servers": stack.broker.address}), {}
     count = int(rate * duration)
     with ThreadPoolExecutor(1) as background:
-        arriving = background.submit(arrivals, stack, "moderated", count)
+        arriving = background.submit(arrivals, stack, "moderated", WARM_UP + count)
         started = time.time()
         for number, text in enumerate(islice(cycle(texts), count)):
             if number % 10 == 0:
