@@ -170,6 +170,10 @@ def test_the_gate_can_be_turned_off():
     assert result.action == "passed"
 
 
+def test_a_post_that_is_only_a_rude_hashtag_is_not_shown_blank(moderator):
+    assert judge(moderator, "#shit ").output is None
+
+
 @settings(max_examples=200)
 @given(POSTS)
 def test_moderating_an_output_again_changes_nothing(moderator, text):

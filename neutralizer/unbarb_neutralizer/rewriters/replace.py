@@ -31,7 +31,8 @@ def replace(
             swaps.append(Swap(change.first, change.last, said, name))
     edits = reading.edits_for(sorted(swaps + masks))
     output = apply_edits(text, edits)
-    if not masks and reading.rulebook.filler.issuperset(_WORD.findall(output.lower())):
+    shows_a_mask = masks and "*" in output  # a masked hashtag goes whole
+    if not shows_a_mask and reading.rulebook.filler.issuperset(_WORD.findall(output.lower())):
         return None
     if policy.mode == "substitute" and reading.leaves_a_hole(output):
         return None
