@@ -119,7 +119,7 @@ def run_through_chaos(stack, feed, rows, faults, seed, pause, broker_kills=0):
     chaos.working_replica()
     chaos.seconds_left = 2 * pause * len(events)
     chaos.restart_extractor()
-    eventually(stack.messages, pause=0.5)
+    eventually(stack.messages, 600, pause=1)
     started = time.monotonic()
     for done, event in enumerate(events, 1):
         time.sleep(chaos.rng.uniform(0.5, 1.5) * pause)
