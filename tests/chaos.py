@@ -43,6 +43,14 @@ class Chaos:
         resume = ["--resume", "--state", self.state]
         self.extractor = self.stack.start("extract", self.feed, *SOURCE, *resume, *pace)
 
+    def kill_extractor(self):
+        """Once it has been seen to send a batch."""
+        before = self.state.read_bytes()
+        eventually(
+            lambda: self.state.read_bytes() != before or self.extractor.poll() is not None, 600
+        )
+        self.restart_extractor()
+
     def working_replica(self):
         """A fault proves nothing on a process that is still starting."""
 
@@ -112,14 +120,14 @@ def run_through_chaos(stack, feed, rows, faults, seed, pause, broker_kills=0):
     """`faults` kills and stalls, about `pause` seconds apart. With `broker_kills`, the brokers also
     get a rolling restart. It returns the share of the feed that was sent by the last fault."""
     chaos = Chaos(stack, feed, rows, seed)
-    kinds = [chaos.kill, chaos.stall, chaos.kill, chaos.stall, chaos.restart_extractor]
+    kinds = [chaos.kill, chaos.stall, chaos.kill, chaos.stall, chaos.kill_extractor]
     events = [kinds[number % len(kinds)] for number in range(faults)]
     events += [chaos.kill_broker] * broker_kills + [chaos.restart_each_broker] * bool(broker_kills)
     chaos.rng.shuffle(events)
     chaos.working_replica()
     chaos.seconds_left = 2 * pause * len(events)
     chaos.restart_extractor()
-    eventually(stack.messages, 600, pause=1)
+    eventually(lambda: chaos.state.exists() and stack.messages(), 600, pause=1)
     started = time.monotonic()
     for done, event in enumerate(events, 1):
         time.sleep(chaos.rng.uniform(0.5, 1.5) * pause)
@@ -132,7 +140,8 @@ def run_through_chaos(stack, feed, rows, faults, seed, pause, broker_kills=0):
     chaos.restart_extractor()
     assert chaos.extractor.wait(3600) == 0, chaos.extractor.log.read_text()
     eventually(lambda: chaos.check() or stack.is_drained(), 1200, pause=1)
-    stack.stop(*chaos.running.values())
+    for process in chaos.running.values():
+        process.kill()
     return share_fed
 
 
