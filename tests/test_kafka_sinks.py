@@ -2,14 +2,17 @@
 
 import json
 import signal
+from contextlib import closing
 
 import pytest
+from confluent_kafka import TopicPartition
 
 from conftest import lines, rows
 from moderators import THREAT, rule
 from plugins_for_tests import Table
 from receivers import SIGNING
 from stack import eventually
+from unbarb_shared.transports.kafka.sender import Outgoing, TransactionalSender
 
 POST = {"schema_version": 1, "action": "passed", "output": "regretted"}
 
@@ -125,3 +128,20 @@ def test_a_killed_extract_sends_no_post_after_its_deletion(stack, tmp_path, then
     assert outputs(stack, b"app:2", "raw", "op") == ["post"]
     stack.command(*extract)  # that run finished, so this one is a replay
     assert outputs(stack, b"app:2", "raw", "op") == ["post", "post"]
+
+
+def test_a_replica_that_is_fenced_while_it_writes_goes_on(stack):
+    sink = stack.cluster.topic("moderated")
+    sender = TransactionalSender(stack.cluster, {sink: "moderated"}, "neutralize")
+    offsets = [TopicPartition(stack.cluster.topic("scored"), 0, 0)]
+    messages = [Outgoing(sink, f"app:{id}", b"{}", []) for id in range(20)]
+
+    def fenced_first():  # as when a stall outlasts the transaction
+        stack.cluster.producer({}, {"transactional.id": sender._id}).init_transactions(90)
+        yield from messages
+
+    with closing(stack.cluster.consumer("neutralize")) as consumer:
+        member = consumer.consumer_group_metadata()
+        assert not sender.commit(fenced_first(), offsets, member)
+        assert sender.commit(messages, offsets, member)
+    assert len(stack.messages()) == len(messages)

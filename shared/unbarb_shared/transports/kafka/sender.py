@@ -3,6 +3,7 @@
 import logging
 import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from confluent_kafka import KafkaError, KafkaException, Message, Producer, TopicPartition
@@ -41,6 +42,18 @@ class Outgoing(NamedTuple):
     smaller: Callable[[], Iterator["Outgoing"]] = lambda: iter(())
 
 
+@contextmanager
+def _unwrapping_fatal_errors() -> Iterator[None]:
+    """confluent-kafka raises SystemError if a callback follows a fatal error, such as fencing."""
+    try:
+        yield
+    except SystemError as error:
+        cause: BaseException | None = error
+        while isinstance(cause, SystemError):
+            cause = cause.__cause__
+        raise cause or error from None
+
+
 class Sender:
     """An idempotent producer, whose size limit follows its topics'."""
 
@@ -66,6 +79,7 @@ class Sender:
     def _start(self) -> Producer:
         return self._cluster.producer(_PLAIN, {"message.max.bytes": self._limit})
 
+    @_unwrapping_fatal_errors()
     def _produce(self, messages: Sequence[Outgoing]) -> None:
         self._failure = None
         for message in messages:
@@ -171,7 +185,8 @@ def _finish(step: Callable[[], None]) -> None:
     """A step of a transaction that timed out is still under way, and is resumed by asking again."""
     while True:
         try:
-            return step()
+            with _unwrapping_fatal_errors():
+                return step()
         except KafkaException as error:
             if not error.args[0].retriable():
                 raise
