@@ -1,6 +1,5 @@
 import json
 import re
-import tomllib
 
 import numpy as np
 import pytest
@@ -13,7 +12,6 @@ from forum import write_csv
 from unbarb import Moderator, Post
 from unbarb_classifier.evaluation.ranking import Ranker
 from unbarb_classifier.evaluation.summary import Summary
-from unbarb_classifier.evaluation.thresholds import Unreachable, choose_threshold
 
 SPELLED = ["--model", "plugins_for_tests:Spelled"]
 ROWS = st.lists(st.tuples(st.integers(1, 19), st.booleans(), st.integers(1, 5)), min_size=2).filter(
@@ -42,19 +40,6 @@ def test_the_metrics_are_scikit_learns(rows):
             "log_loss": metrics.log_loss(truth, scores, **by),
         }
     )
-
-
-@given(ROWS, st.sampled_from(["precision", "recall"]), st.sampled_from([0.5, 0.8, 1.0]))
-def test_a_threshold_meets_its_goal_and_no_other_does_better(rows, goal, wanted):
-    scores, truth, weights = columns(rows)
-    ranking, other = Ranker(scores, truth)(weights), "recall" if goal == "precision" else "accuracy"
-    meeting = [t for t in set(scores) if ranking.metrics(t)[goal] >= wanted]
-    if not meeting:
-        with pytest.raises(Unreachable):
-            choose_threshold(ranking, goal, wanted)
-        return
-    best = max(meeting, key=lambda t: (ranking.metrics(t)[other] if goal == "precision" else 0, t))
-    assert ranking.metrics(choose_threshold(ranking, goal, wanted)) == ranking.metrics(best)
 
 
 @pytest.fixture
@@ -100,33 +85,6 @@ def test_evaluate_prints_whole_figures_on_a_narrow_terminal(graded):
 def test_evaluate_says_when_the_labels_do_not_meet(graded):
     done = unbarb("evaluate", graded, "--label", "toxic=spam", status=1)
     assert b"as in --label spam=toxic" in done.stderr
-
-
-@pytest.mark.parametrize(
-    ("goal", "threshold"),
-    [(["--precision", "0.9"], 0.75), (["--recall", "0.8"], 0.375), ([], 0.15)],
-)
-def test_calibrate_prints_a_policy_that_meets_the_goal(graded, goal, threshold):
-    policy = tomllib.loads(unbarb("calibrate", graded, *SPELLED, *goal).stdout.decode())
-    assert policy == {"version": 1, "thresholds": {"toxic": threshold}}
-
-
-@pytest.mark.parametrize("rest", ["[thresholds]\nthreat = 0.2\n", "thresholds = {threat = 0.2}\n"])
-def test_calibrate_matches_perspective_and_keeps_the_rest_of_a_policy(tmp_path, rest):
-    table = [{"text": str(n / 20), "TOXICITY": n / 10} for n in range(1, 10)]
-    policy = tmp_path / "policy.toml"
-    policy.write_text(f'allow = ["damn"]  # ours\n{rest}')
-    command = ["calibrate", write_csv(tmp_path / "d.csv", table), *SPELLED, "--perspective", 0.7]
-    assert b"add --policy" in unbarb(*command, "-o", policy, status=1).stderr
-    unbarb(*command, "-o", policy, "--policy", policy)
-    assert '["damn"]  # ours' in policy.read_text()
-    assert tomllib.loads(policy.read_text())["thresholds"] == {"threat": 0.2, "toxic": 0.325}
-
-
-def test_calibrate_refuses_a_goal_out_of_reach(tmp_path):
-    data = write_csv(tmp_path / "d.csv", [{"text": "0.9", "toxic": 0}, {"text": "0.8", "toxic": 1}])
-    done = unbarb("calibrate", data, *SPELLED, "--precision", 0.9, status=1)
-    assert b"its best precision is 0.50" in done.stderr
 
 
 def test_a_report_is_the_same_from_each_form_of_results(tmp_path):

@@ -22,6 +22,7 @@ from unbarb_classifier.models.networks import Network
 from unbarb_classifier.training import kinds, vectors
 from unbarb_classifier.training.cascade.export import import_gate, import_reader
 from unbarb_classifier.training.fit import Batches
+from unbarb_classifier.training.parts import divide
 from unbarb_classifier.training.tree_export import export_trees
 
 LABELS = ["spam", "toxic"]
@@ -113,6 +114,7 @@ def test_the_command_trains_a_model_that_every_stage_loads(home, tmp_path):
     results = lines(unbarb("neutralize", "--model", folder, input=scored).stdout)
     assert results == lines(unbarb("run", FEED, "--model", folder).stdout)
     assert results[0]["model"].startswith("logreg@")
+    assert b"flatter it" in unbarb("evaluate", home / "posts.csv", "--model", folder).stderr
 
 
 @pytest.mark.parametrize("kind", ["svm", "forest", "lstm"])
@@ -200,15 +202,20 @@ def test_a_model_trained_on_another_language_judges_it(tmp_path):
     ]
 
 
-def test_the_split_keeps_copies_together_and_a_rare_label_on_both_sides(tmp_path):
-    table = [{**row, "spam": int(n < 3)} for n, row in enumerate(forum.rows(200))] * 2
-    data = read_labelled(
-        [str(forum.write_csv(tmp_path / "d.csv", table))], TrainOptions(label=LABELS)
-    )
-    training, validation = data.split(0.1, seed=0)
-    assert not set(training.texts) & set(validation.texts)
-    assert training.positive[:, 0].any() and validation.positive[:, 0].any()
-    assert len(training) + len(validation) == 400 and 30 <= len(validation) <= 50
+@pytest.mark.parametrize(("count", "has_thresholds"), [(200, False), (2000, True)])
+def test_each_step_has_its_own_posts_and_copies_stay_together(tmp_path, count, has_thresholds):
+    table = [
+        {**row, "text": f"{row['text']} {n}", "spam": int(n < 4)}
+        for n, row in enumerate(forum.rows(count))
+    ]
+    settings = TrainOptions(label=LABELS)
+    data = read_labelled([str(forum.write_csv(tmp_path / "d.csv", table * 2))], settings)
+    parts = divide(data, settings, data.digests()[10:50], calibrates=True)
+    assert sum(map(len, parts)) == 2 * count
+    assert sum(len(set(part.texts)) for part in parts) == count
+    assert set(data.texts[10:50]) <= set(parts.training.texts)
+    assert parts.calibration and bool(parts.thresholds) == has_thresholds
+    assert parts.training.positive[:, 0].any() and parts.figures.positive[:, 0].any()
 
 
 @pytest.mark.parametrize(

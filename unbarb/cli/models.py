@@ -7,14 +7,18 @@ from typing import Any
 from unbarb import __version__
 from unbarb.cli.options import EvaluateOptions, TrainOptions
 from unbarb.labelled.columns import Cells, find_identities
-from unbarb.labelled.reading import read_labelled
+from unbarb.labelled.reading import read_labelled, read_texts
+from unbarb.reports.change import change_as_json, change_tables
 from unbarb.reports.figures import show_evaluation
 from unbarb.sinks.paths import check_writable
+from unbarb.sinks.terminal import printable
 from unbarb_classifier.dataset import Dataset
 from unbarb_classifier.evaluation.bias import bias, groups_named
 from unbarb_classifier.evaluation.options import IntervalOptions
 from unbarb_classifier.evaluation.scored import Scored, shared_labels
+from unbarb_classifier.evaluation.used_posts import warn_if_used
 from unbarb_classifier.models.model import load_model
+from unbarb_shared.errors import InputError
 from unbarb_shared.policy import Policy
 
 logger = logging.getLogger(__name__)
@@ -24,15 +28,24 @@ def train(kind: str, inputs: list[str], folder: Path, options: TrainOptions) -> 
     """Train, and show how the model does on the rows held out."""
     from unbarb_classifier.training import kinds
 
-    kinds.check_request(kind, inputs, folder, options)
-    scored = kinds.train(kind, read_labelled(inputs, options), folder, options)
+    kinds.check_request(kind, [*inputs, *options.unlabelled], folder, options)
+    data = read_labelled(inputs, options)
+    unlabelled = read_texts(options.unlabelled, options) if options.unlabelled else []
+    scored, change, is_saved = kinds.train(kind, data, folder, options, unlabelled)
     if unseen := [label for label in Policy().withhold if label not in scored.model.labels]:
         logger.warning(
             "this model cannot withhold %s: an ensemble with default can", " or ".join(unseen)
         )
-    logger.info("saved: use it with --model %s. On the validation posts:", folder)
     evaluation = _compare({str(folder): scored}, scored.data, options, None)
-    show_evaluation(evaluation, as_json=options.json_output)
+    evaluation |= {"change": change_as_json(change), "saved": is_saved} if change else {}
+    more = change_tables(change) if change else []
+    show_evaluation(evaluation, as_json=options.json_output, more=more)
+    if change and change.faults:
+        worse = f"the new model is worse: {'; '.join(change.faults)}"
+        if not is_saved:
+            raise InputError(f"{worse}. Nothing was saved: add posts, or give --save-worse")
+        logger.warning("%s", printable(worse))
+    logger.info("saved: use it with --model %s", folder)
 
 
 def evaluate(inputs: list[str], names: list[str], options: EvaluateOptions) -> None:
@@ -42,8 +55,9 @@ def evaluate(inputs: list[str], names: list[str], options: EvaluateOptions) -> N
     thresholds = options.load_policy().thresholds
     models = {name: load_model(name, options.model_options) for name in names or [options.model]}
     data = read_labelled(inputs, options)
-    for model in models.values():
+    for name, model in models.items():
         shared_labels(model, data)  # refuse before any model is timed
+        warn_if_used(name, data)
     groups = find_identities(Cells(data.posts), options.identity_column)
     scored = {name: Scored(model, data, thresholds) for name, model in models.items()}
     evaluation = _compare(scored, data, options, groups or groups_named(data.texts))

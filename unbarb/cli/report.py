@@ -5,6 +5,7 @@ from itertools import compress
 from pathlib import Path
 
 from unbarb.cli.options import ReportOptions
+from unbarb.labelled.decisions import is_review_queue
 from unbarb.labelled.reading import read_labelled
 from unbarb.pipeline.assembly import Pipeline
 from unbarb.pipeline.own_files import holds_results
@@ -21,11 +22,13 @@ logger = logging.getLogger(__name__)
 def report(inputs: list[str], page: Path | None, options: ReportOptions) -> None:
     """Describe a run's results, or else a labelled set."""
     names = expand(inputs)
+    has_no_name = inputs[0] == "-" or "://" in inputs[0]
     page = page or Path(
-        "report.html" if inputs[0] == "-" else f"{Path(names[0]).name.split('.')[0]}.html"
+        "report.html" if has_no_name else f"{Path(names[0]).name.split('.')[0]}.html"
     )
     check_writable(page, names)
-    if names[0] != "-" and not options.label and holds_results(names[0]):
+    is_file = names[0] != "-" and not is_review_queue(names[0])
+    if is_file and not options.label and holds_results(names[0]):
         summary, thresholds, provenance = summarize_results(
             names, lambda: Pipeline.from_options(options).thresholds
         )

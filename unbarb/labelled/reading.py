@@ -8,24 +8,32 @@ from typing import Any
 import numpy as np
 
 from unbarb.labelled.columns import Cells, find_labels, find_weights, flatten
+from unbarb.labelled.decisions import is_review_queue, read_decisions
 from unbarb.labelled.options import LabelledOptions
 from unbarb_classifier.dataset import Dataset
 from unbarb_extractor.files import FileSource
 from unbarb_extractor.files.columns import simplify
+from unbarb_extractor.filters import post_filter
 from unbarb_extractor.stage import Extractor, expand
+from unbarb_neutralizer.margins import NEAR
 from unbarb_shared.errors import ConfigError, InputError
 from unbarb_shared.records import Action, Post
 
 logger = logging.getLogger(__name__)
 
+_MOST_UNLABELLED = 20_000
+
 
 def read_labelled(inputs: Sequence[str], options: LabelledOptions) -> Dataset:
     """A file with ids and no text, such as Kaggle's `test_labels.csv`, labels the other files."""
-    posts = _usable(_read_posts(inputs, options))
+    names = expand(inputs)
+    posts = _usable(_read_posts(names, options))
     cells = Cells(posts)
     columns = find_labels(cells, options.label, options.perspective)
     targets = np.column_stack(list(columns.values())).astype(np.float32)
-    whole = Dataset(posts, list(columns), targets, find_weights(cells, options.weight_column))
+    weights = find_weights(cells, options.weight_column)
+    complete_from = NEAR if any(map(is_review_queue, names)) else 0.0
+    whole = Dataset(posts, list(columns), targets, weights, complete_from)
     data = whole.rows(whole.known.any(axis=1) & (whole.weights > 0))
     if not data:
         raise InputError(f"no post has a value for {', '.join(columns)}")
@@ -34,11 +42,23 @@ def read_labelled(inputs: Sequence[str], options: LabelledOptions) -> Dataset:
     return data
 
 
-def _read_posts(inputs: Sequence[str], options: LabelledOptions) -> list[Post]:
+def read_texts(inputs: Sequence[str], options: LabelledOptions) -> list[str]:
+    """The first posts of files that need no labels."""
+    extractor = Extractor(inputs, options)
+    if any(input.live for input in extractor.inputs):
+        raise ConfigError("a live source has no end: give a file of its posts")
+    posts = list(islice(chain(*extractor.streams({})), _MOST_UNLABELLED))
+    return [post.text or "" for post in _usable(posts)]
+
+
+def _read_posts(names: Sequence[str], options: LabelledOptions) -> list[Post]:
     posts: list[Post] = []
     labels_by_id: dict[str, dict[str, Any]] = {}
     problems = []
-    for name in expand(inputs):
+    for name in names:
+        if is_review_queue(name):
+            posts += filter(post_filter(options), read_decisions(name))
+            continue
         extractor = Extractor([name], options)
         if extractor.inputs[0].live:
             raise ConfigError(f"{name} has no labels: give a file")

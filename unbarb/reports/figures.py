@@ -2,6 +2,7 @@
 
 import math
 import sys
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from pydantic_core import to_json
@@ -35,13 +36,15 @@ class Table(NamedTuple):
     note: str
 
 
-def show_evaluation(evaluation: dict[str, Any], *, as_json: bool) -> None:
-    """As JSON if asked for, and as tables otherwise."""
+def show_evaluation(
+    evaluation: dict[str, Any], *, as_json: bool, more: Sequence[Table] = ()
+) -> None:
+    """As JSON if asked for, and otherwise as tables, with `more` after them."""
     if as_json:
         sys.stdout.buffer.write(to_json(evaluation, indent=2, inf_nan_mode="null") + b"\n")
         return
     console = plain_console()
-    for title, headings, rows, note in tables(evaluation):
+    for title, headings, rows, note in (*tables(evaluation), *more):
         columns = [
             Column(name, justify="right" if i > 1 else "left") for i, name in enumerate(headings)
         ]
@@ -92,16 +95,17 @@ def _bias(models: list[dict[str, Any]]) -> Table:
 
 def _cell(metric: str, figure: dict[str, float]) -> str:
     form = ".4f" if metric in ("auc", "hamming_loss") else ".3f"
-    value, margin = _shown(figure["value"], form), (figure["high"] - figure["low"]) / 2
+    value, margin = shown(figure["value"], form), (figure["high"] - figure["low"]) / 2
     if metric not in ("auc", "average_precision", "f1") or math.isnan(margin):
         return value
     return f"{value} ±{format(margin, form).removeprefix('0')}"
 
 
 def _bias_cells(figures: dict[str, float]) -> list[str]:
-    aucs = [_shown(figures[name], ".3f") for name in _BIAS]
-    return [f"{figures['posts']:,}", *aucs, _shown(figures["false_flag_rate"], ".1%")]
+    aucs = [shown(figures[name], ".3f") for name in _BIAS]
+    return [f"{figures['posts']:,}", *aucs, shown(figures["false_flag_rate"], ".1%")]
 
 
-def _shown(figure: float, form: str) -> str:
+def shown(figure: float, form: str) -> str:
+    """A dash stands for a figure that the posts cannot give."""
     return "-" if math.isnan(figure) else format(figure, form)

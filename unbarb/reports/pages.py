@@ -70,7 +70,9 @@ def _write(
     provenance: Sequence[Provenance],
     **values: Any,
 ) -> None:
-    subject = Path(inputs[0]).name + (f" and {len(inputs) - 1} more" if inputs[1:] else "")
+    # A database's URL may hold a password.
+    first = "the review queue" if "://" in inputs[0] else Path(inputs[0]).name
+    subject = first + (f" and {len(inputs) - 1} more" if inputs[1:] else "")
     html = _TEMPLATES.get_template(f"reports/templates/{template}").render(
         subject=subject, provenance=provenance, **values
     )

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 
-_SMALLEST_SCORE = 5e-5
+SMALLEST_SCORE = 5e-5
 """Scores have four decimals, so 0 stands for anything below this."""
 
 
@@ -57,7 +57,7 @@ class Ranking:
         found, false = self.positives[flagged].sum(), self.negatives[flagged].sum()
         positives, total = self.positives.sum(), self.positives.sum() + self.negatives.sum()
         wrong = ratio(false + positives - found, total)
-        chance = self.scores.clip(_SMALLEST_SCORE, 1 - _SMALLEST_SCORE)
+        chance = self.scores.clip(SMALLEST_SCORE, 1 - SMALLEST_SCORE)
         surprise = -(self.positives @ np.log(chance) + self.negatives @ np.log1p(-chance))
         figures: dict[str, Any] = {
             "auc": self.auc,
@@ -70,11 +70,6 @@ class Ranking:
             "log_loss": ratio(surprise, total),
         }
         return {name: float(figure) for name, figure in figures.items()}
-
-    def threshold_below(self, place: int) -> float:
-        """Flags the scores down to `place`, and lies midway to the next, to leave a margin."""
-        below = self.scores[place + 1] if place + 1 < len(self.scores) else self.scores[place]
-        return round(float(self.scores[place] + below) / 2, 5)
 
 
 class Ranker:

@@ -77,7 +77,7 @@ def _linear(job: Job, estimator: Any, characters: bool, chained: bool) -> Fields
         "links": links,
         "intercept": np.array([b for _, b in lines]),
     }
-    held = job.validation
+    held = job.calibration
     scale, bias = platt(margins(features(held.texts), arrays), held.targets, held.weights)
     np.savez_compressed(job.folder / ARRAYS, idf=features.idf, scale=scale, bias=bias, **arrays)
     return {"runtime": "linear", "options": options.model_dump()}

@@ -1,144 +1,176 @@
-"""`fast`: the default model, trained further on the user's posts by the steps of its own recipe.
+"""`fast`: the default model, or one that `fast` made, trained further on the user's posts.
 
-It keeps the standard labels. Those that the data lacks are learnt again from the default model, on
-the user's posts and on a sample of the posts that it was built from, so that it forgets less.
+Wherever the posts give no label, it is held to its earlier answers, both on them and on posts that
+the default model was built from. Its calibration and its cascades' constants are kept.
 """
 
+import logging
 import random
 import shutil
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from unbarb_classifier.dataset import Dataset
 from unbarb_classifier.language import stretches
 from unbarb_classifier.models.by_language import BUNDLED, CASCADES, route
-from unbarb_classifier.models.cascade import Cascade
 from unbarb_classifier.models.cascade_manifest import Band, CascadeManifest
 from unbarb_classifier.models.folder import Manifest
-from unbarb_classifier.training.cascade.assemble import (
-    REHEARSAL,
-    calibrate,
-    write_gate,
-    write_reader,
-)
+from unbarb_classifier.training.cascade.assemble import write_gate, write_reader
 from unbarb_classifier.training.cascade.encoding import encode
 from unbarb_classifier.training.cascade.export import import_gate, import_reader
-from unbarb_classifier.training.cascade.misspell import some_misspelled
-from unbarb_classifier.training.cascade.network import Gate, Reader, Verdict
-from unbarb_classifier.training.cascade.train_gate import train_gate
-from unbarb_classifier.training.fit import Examples, Tokens, predict
+from unbarb_classifier.training.cascade.network import Verdict
+from unbarb_classifier.training.fit import Examples, Tokens
 from unbarb_classifier.training.job import Fields, Job
-from unbarb_classifier.training.neural import fit_job
+from unbarb_classifier.training.options import TrainingOptions
+from unbarb_classifier.training.rehearsal import rehearsed
+from unbarb_classifier.training.tuning import Lesson, Pace, tune
 
-_LEAST_SHARE_OF_POSTS = 0.1
-"""A cascade that would read fewer of the posts is copied as it is, unless there are new labels."""
-_REHEARSED_PER_POST = 2
-_REHEARSED_WEIGHT = 0.5
+logger = logging.getLogger(__name__)
+
+_FEWEST_POSTS = 10
+"""A cascade that would read fewer is copied as it is, unless there are new labels."""
+_MANY_POSTS = 2000
+_LIGHT = Pace(rate=1e-4, word_rate=1e-2, epsilon=3e-2)
+_DEEP = Pace(rate=1e-4, word_rate=1e-3, epsilon=1e-5, is_deep=True)
+"""For many posts, or a new label."""
+_GATE = Pace(rate=1e-4, word_rate=0.3, epsilon=1e-2)
+_POSTS_SEEN, _EPOCHS = 2000, (2, 4)
+_STEPS, _BATCH_TOKENS = 150, (200, 3072)
+_FEWEST_REHEARSED = 120
+"""In an epoch. Otherwise there is one for every two posts."""
+_HELD_WEIGHT = 1.0
 _PRESUMED_WEIGHT = 0.2
-_BATCH_TOKENS = 2048
-_WORTH_A_READING = -1.0
-"""From this logit of the reader's, the gate must have asked it."""
-_NEVER = 100.0
-"""A logit that no verdict reaches."""
+_QUEUED_ABUSE_WEIGHT = 0.3
+"""A queue lacks the harmless posts that passed, so its abuse makes all such posts look abusive."""
+_NEW_LABEL_LOGIT = -4.0
+_RANGE_SAMPLE = 400
 
 
 def fast(job: Job) -> Fields:
     """Train the cascades that read the posts' languages, and copy the other."""
-    default = Manifest.read(BUNDLED)
-    labels = list(dict.fromkeys([*default.labels, *job.training.labels]))
-    is_read = np.array([list(map(bool, route(stretches(text)))) for text in job.training.texts])
-    for name, rows in zip(CASCADES, is_read.T, strict=True):
-        if rows.mean() >= _LEAST_SHARE_OF_POSTS or labels != default.labels:
-            # The multilingual cascade reads English too, and carries what it learns there over.
-            data = job.training.rows(rows) if name == "english" and rows.any() else job.training
-            _train_cascade(job, data, labels, name)
+    start = job.settings.start or BUNDLED
+    manifest = Manifest.read(start)
+    labels = list(dict.fromkeys([*manifest.labels, *job.training.labels]))
+    has_new_labels = labels != manifest.labels
+    training = replace(job.training, weights=job.training.weights / job.training.weights.mean())
+    training = training if job.unlabelled else _with_caution(training)
+    routes = [route(stretches(text)) for text in (*training.texts, *job.unlabelled)]
+    for name, parts in zip(CASCADES, zip(*routes, strict=True), strict=True):
+        data = _as_read(training, parts[: len(training)])
+        unlabelled = [part for part in parts[len(training) :] if part]
+        if has_new_labels and name == "multilingual":
+            data = training  # it reads English too, and carries what it learns there over
+        if len(data) >= _FEWEST_POSTS or has_new_labels:
+            logger.info("the %s cascade learns from %s posts", name, f"{len(data):,}")
+            _train_cascade(start / name, job.folder / name, data, unlabelled, labels, job.settings)
         else:
-            shutil.copytree(BUNDLED / name, job.folder / name)
-    return default.model_dump(exclude={"name", "version"}) | {"labels": labels}
+            shutil.copytree(start / name, job.folder / name)
+    return manifest.model_dump(exclude={"name", "version"}) | {"labels": labels}
 
 
-def _train_cascade(job: Job, data: Dataset, labels: list[str], name: str) -> None:
-    settings, start, folder = job.settings, BUNDLED / name, job.folder / name
+def _with_caution(data: Dataset) -> Dataset:
+    if not data.complete_from:
+        return data
+    logger.warning(
+        "a review queue lacks the posts that rightly passed, so the figures cannot show how many "
+        "more of them are flagged: give some of your posts as they come with --unlabelled"
+    )
+    factors = np.where(data.positive.any(axis=1), _QUEUED_ABUSE_WEIGHT, 1)
+    return replace(data, weights=data.weights * factors)
+
+
+def _as_read(data: Dataset, parts: tuple[str, ...]) -> Dataset:
+    """The part of each post that a cascade reads. A label is not blamed on a small part."""
+    shares = np.array([len(part) / len(text) for part, text in zip(parts, data.texts, strict=True)])
+    posts = [p.model_copy(update={"text": part}) for p, part in zip(data.posts, parts, strict=True)]
+    targets = np.where(data.positive & (shares < 0.5)[:, None], np.nan, data.targets)
+    read = Dataset(posts, data.labels, targets, data.weights)
+    return read.rows((shares > 0) & read.known.any(axis=1))
+
+
+def _train_cascade(
+    start: Path,
+    folder: Path,
+    data: Dataset,
+    unlabelled: Sequence[str],
+    labels: list[str],
+    settings: TrainingOptions,
+) -> None:
     torch.manual_seed(settings.seed)
     manifest = CascadeManifest.read(start)
     tokenizer = Tokenizer.from_file(str(start / "tokenizer.json"))
     reader = import_reader([start / file for file in manifest.reader_files])
     gate = import_gate(start / "gate.onnx")
+    epochs = settings.epochs or int(np.clip(_POSTS_SEEN / max(len(data), 1), *_EPOCHS))
+    turn = max(len(data) // 2, _FEWEST_REHEARSED)
+    known = rehearsed(start.name, epochs * turn, settings.seed)
+    unlabelled = unlabelled[: epochs * turn]
+    tokens = encode([*data.texts, *known, *unlabelled], tokenizer, manifest.normalizer)
+    examples = _examples(data, tokens, labels, len(manifest.labels))
+    lesson = _lesson(examples, [len(data), len(known), len(unlabelled)], epochs, turn)
+    pace = _DEEP if labels != manifest.labels or len(data) >= _MANY_POSTS else _LIGHT
     for verdict in (*(verdict for _, verdict in reader.parts()), gate.verdict):
-        _widen(verdict, manifest, len(labels))
-    texts, targets, weights = _rows(data, labels, start, settings.seed)
-    tokens = encode(some_misspelled(texts, 0.1, settings.seed), tokenizer, manifest.normalizer)
-    rate = 4e-5 if labels == manifest.labels else 1e-4
-    examples = Examples(tokens, targets, weights)
-    fit_job(job, reader, examples, epochs=2, rate=rate)
-    read = predict(reader, tokens, _BATCH_TOKENS, settings.device)[:, -1]
-    train_gate(gate, examples, read, 3, rate=1e-3, seed=settings.seed, device=settings.device)
+        _widen(verdict, len(labels))
+    _add_labels(manifest, labels)
 
-    held = job.validation
-    held_tokens = encode(held.texts, tokenizer, manifest.normalizer)
-    _fit_manifest(manifest, labels, reader, gate, held_tokens)
-    write_reader(folder, manifest, reader, tokenizer, tokens)
-    write_gate(folder, gate, tokens)
-    calibrate(
-        folder, manifest, Dataset(held.posts, labels, _in_columns(held, labels), held.weights)
+    pace = pace._replace(rate=settings.rate or pace.rate)
+    tune(reader, manifest, lesson, pace, seed=settings.seed, device=settings.device)
+    tune(gate, manifest, lesson, _GATE, seed=settings.seed, device=settings.device)
+    # The int8 ranges must fit any text, and not only those of this community.
+    rng, own = random.Random(settings.seed), tokens[: len(data)]
+    sample = tokens[len(data) :][:_RANGE_SAMPLE] + rng.sample(
+        own, min(len(own), _RANGE_SAMPLE // 4)
     )
+    write_reader(folder, manifest, reader, tokenizer, sample)
+    write_gate(folder, gate, sample)
+    manifest.write(folder)
 
 
-def _widen(verdict: Verdict, manifest: CascadeManifest, labels: int) -> None:
-    """Take the default model's calibration into the head, and add a row for each new label."""
-    old, scale = verdict.head, torch.tensor(manifest.scale)
-    verdict.head = head = torch.nn.Linear(old.in_features, labels)
-    head.bias.data.fill_(-2.0)
-    head.weight.data[: len(scale)] = old.weight.data * scale[:, None]
-    head.bias.data[: len(scale)] = old.bias.data * scale + torch.tensor(manifest.bias)
-
-
-def _rows(
-    data: Dataset, labels: list[str], start: Path, seed: int
-) -> tuple[list[str], NDArray[np.float32], NDArray[np.float32]]:
-    """The texts to train on, with their targets and weights."""
-    known = (start / REHEARSAL).read_text(encoding="utf-8").splitlines()
-    count = min(len(known), _REHEARSED_PER_POST * len(data))
-    texts = [*data.texts, *random.Random(seed).sample(known, count)]
-    default = Cascade(start)
-    targets = np.full((len(texts), len(labels)), np.nan, np.float32)
-    weights = np.full_like(targets, _REHEARSED_WEIGHT)
-    targets[:, : len(default.labels)] = default.probabilities(texts)
+def _examples(data: Dataset, tokens: Tokens, labels: list[str], old_labels: int) -> Examples:
+    """`tokens` holds the posts, and then the texts that have no labels."""
+    targets = np.full((len(tokens), len(labels)), np.nan, np.float32)
+    weights = np.full_like(targets, _HELD_WEIGHT)
     # Or a new label would fire on any text that is unlike the user's posts.
-    targets[len(data) :, len(default.labels) :] = 0.0
-    weights[len(data) :, len(default.labels) :] = _PRESUMED_WEIGHT
-    own = [labels.index(label) for label in data.labels]
-    targets[: len(data), own] = data.targets
-    weights[: len(data), own] = data.relative_weights
-    return texts, targets, weights
+    targets[len(data) :, old_labels:] = 0.0
+    weights[len(data) :, old_labels:] = _PRESUMED_WEIGHT
+    weights[: len(data), old_labels:] = 0.0
+    if data:
+        own = np.ix_(np.arange(len(data)), np.array([labels.index(n) for n in data.labels]))
+        targets[own] = data.targets
+        weights[own] = np.where(data.known, data.weights[:, None], weights[own])
+    return Examples(tokens, targets, weights)
 
 
-def _in_columns(data: Dataset, labels: list[str]) -> NDArray[np.float32]:
-    targets = np.full((len(data), len(labels)), np.nan, np.float32)
-    targets[:, [labels.index(label) for label in data.labels]] = data.targets
-    return targets
+def _lesson(examples: Examples, counts: list[int], epochs: int, turn: int) -> Lesson:
+    """Each epoch has all of the first group of rows, and the next `turn` of each other group."""
+    posts, *others = np.split(np.arange(sum(counts)), np.cumsum(counts)[:-1])
+    turns = [np.resize(group, (epochs, min(len(group), turn))) for group in others]
+    rows = list(np.hstack([np.tile(posts, (epochs, 1)), *turns]))
+    size = np.array(list(map(len, examples.tokens)))[np.concatenate(rows)].sum()
+    return Lesson(examples, rows, int(np.clip(size / _STEPS, *_BATCH_TOKENS)))
 
 
-def _fit_manifest(
-    manifest: CascadeManifest, labels: list[str], reader: Reader, gate: Gate, tokens: Tokens
-) -> None:
-    """The thresholds are chosen later and may lie anywhere, so only harmless texts stop early."""
+def _widen(verdict: Verdict, labels: int) -> None:
+    """Add a row to the head for each new label."""
+    old = verdict.head
+    verdict.head = head = torch.nn.Linear(old.in_features, labels)
+    head.weight.data.zero_()[: old.out_features] = old.weight.data
+    head.bias.data.fill_(_NEW_LABEL_LOGIT)[: old.out_features] = old.bias.data
 
-    def calibrated(logits: list[float]) -> list[float]:
-        moved = (np.array(logits) * manifest.scale + manifest.bias).round(2).tolist()
-        return [*moved, *[min(moved)] * len(labels)][: len(labels)]
 
-    read = predict(reader, tokens, _BATCH_TOKENS, "cpu")[:, -1].T
-    foreseen = predict(gate, tokens, _BATCH_TOKENS, "cpu").T
-    # The gate opens sooner than usual for a label on which it overlooks what the reader finds.
-    manifest.gate_opens = [
-        round(min(usual, np.percentile(np.append(seen[found > _WORTH_A_READING], 0), 2) - 1), 2)
-        for found, seen, usual in zip(read, foreseen, calibrated(manifest.gate_opens), strict=True)
-    ]
-    band = Band(low=manifest.gate_opens, high=[_NEVER] * len(labels))
-    manifest.early_exits = [band] * len(manifest.early_exits)
+def _add_labels(manifest: CascadeManifest, labels: list[str]) -> None:
+    """A new label is read on as readily as any other."""
+    new = len(labels) - len(manifest.labels)
     manifest.labels = labels
+    manifest.scale += [1.0] * new
+    manifest.bias += [0.0] * new
+    manifest.gate_opens += [min(manifest.gate_opens)] * new
+    manifest.early_exits = [
+        Band(low=band.low + [min(band.low)] * new, high=band.high + [max(band.high)] * new)
+        for band in manifest.early_exits
+    ]

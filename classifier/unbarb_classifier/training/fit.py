@@ -73,12 +73,14 @@ def fit(
     rate: float,
     batch_tokens: int,
     word_rate: float | None = None,
+    epsilon: float = 1e-8,
     seed: int = 0,
     device: str | None = None,
 ) -> None:
     """Train in place, with a rate that rises and then falls to nothing.
 
-    The last layer, and any module that has `is_new`, learn at a higher rate.
+    The last layer, and any module that has `is_new`, learn at a higher rate. A gradient below
+    `epsilon` takes a step in proportion to its size, where Adam would take a full one.
     """
     place = best_device(device)
     network.to(place).train()
@@ -90,7 +92,7 @@ def fit(
         for batch in batches.plan(batch_tokens, rng)
     ]
     rows_a_step = sum(len(epoch.tokens) for epoch in epochs) / len(steps)
-    optimizer = _optimizer(network, rate, word_rate or rate)
+    optimizer = _optimizer(network, rate, word_rate or rate, epsilon)
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimizer, lambda done: min((done + 1) / len(steps) / _WARM_UP, 1 - done / len(steps))
     )
@@ -161,7 +163,9 @@ def _quick_attention(device: torch.device) -> AbstractContextManager[object]:
     return sdpa_kernel(SDPBackend.MATH) if device.type == "cpu" else nullcontext()
 
 
-def _optimizer(network: nn.Module, rate: float, word_rate: float) -> torch.optim.Optimizer:
+def _optimizer(
+    network: nn.Module, rate: float, word_rate: float, epsilon: float
+) -> torch.optim.Optimizer:
     tables = {module.weight for module in network.modules() if isinstance(module, nn.Embedding)}
     new = [module for module in network.modules() if getattr(module, "is_new", False)]
     head = {parameter for part in (head_of(network), *new) for parameter in part.parameters()}
@@ -171,4 +175,4 @@ def _optimizer(network: nn.Module, rate: float, word_rate: float) -> torch.optim
         {"params": [p for p in rates if rates[p] == lr], "lr": lr, "weight_decay": 0.01}
         for lr in sorted(set(rates.values()))
     ]
-    return torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
+    return torch.optim.AdamW(groups, betas=(0.9, 0.98), eps=epsilon, fused=True)

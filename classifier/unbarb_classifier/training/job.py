@@ -1,5 +1,6 @@
 """What every kind of model is trained from."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ class Job:
     """A trainer writes its files to `folder`."""
 
     training: Dataset
-    validation: Dataset
+    calibration: Dataset
     folder: Path
     settings: TrainingOptions
+    unlabelled: Sequence[str] = ()

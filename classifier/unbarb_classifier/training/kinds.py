@@ -4,19 +4,25 @@ import hashlib
 import logging
 import shutil
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import NamedTuple
 
+import numpy as np
+
 from unbarb_classifier.dataset import Dataset
 from unbarb_classifier.evaluation.scored import Scored
-from unbarb_classifier.evaluation.thresholds import Unreachable, choose_threshold
+from unbarb_classifier.evaluation.thresholds import FEWEST_POSTS, Goal, Unreachable, threshold_for
+from unbarb_classifier.evaluation.used_posts import NO_DIGESTS, Digests, digests_used, record_use
 from unbarb_classifier.language import ENGLISH, UNKNOWN, language_of
+from unbarb_classifier.models.by_language import BUNDLED, ByLanguage
 from unbarb_classifier.models.folder import MANIFEST, Manifest
-from unbarb_classifier.models.model import load_model
+from unbarb_classifier.models.model import Model, load_model
+from unbarb_classifier.training.change import Change, compare
 from unbarb_classifier.training.job import Fields, Job
 from unbarb_classifier.training.options import TrainingOptions
+from unbarb_classifier.training.parts import divide, divide_unlabelled
 from unbarb_shared.errors import ConfigError, InputError, extra
 
 logger = logging.getLogger(__name__)
@@ -28,24 +34,34 @@ class Kind(NamedTuple):
     trainer: str
     options: str
     extras: str = "train"
+    calibrates: bool = False
+
+
+class Trained(NamedTuple):
+    """`scored` holds posts that the model has not used. Only `fast` has a `change`."""
+
+    scored: Scored
+    change: Change | None
+    is_saved: bool
 
 
 _TEXT = "features keep_case drop_stop_words expand_contractions stem lemmas"
 _NEURAL = "epochs rate device"
 KINDS = {
-    "naive-bayes": Kind("classical:naive_bayes", _TEXT),
-    "logreg": Kind("classical:logreg", f"{_TEXT} chains"),
-    "svm": Kind("classical:svm", f"{_TEXT} chains"),
+    "naive-bayes": Kind("classical:naive_bayes", _TEXT, calibrates=True),
+    "logreg": Kind("classical:logreg", f"{_TEXT} chains", calibrates=True),
+    "svm": Kind("classical:svm", f"{_TEXT} chains", calibrates=True),
     "tree": Kind("classical:tree", _TEXT),
     "forest": Kind("classical:forest", _TEXT),
     "boosting": Kind("classical:boosting", _TEXT),
     "lstm": Kind("neural:lstm", f"{_NEURAL} window vectors encoder", "hf"),
     "gru": Kind("neural:gru", f"{_NEURAL} window vectors encoder", "hf"),
     "transformer": Kind("neural:transformer", f"{_NEURAL} window encoder", "hf"),
-    "fast": Kind("fast:fast", _NEURAL, "hf,train"),
+    "fast": Kind("fast:fast", f"{_NEURAL} start unlabelled save_worse", "hf,train"),
     "ensemble": Kind("ensemble:ensemble", "member combine"),
 }
 _FEWEST_EXAMPLES = 3
+_FEWEST_TO_COMPARE = 50
 _SHARE_THAT_IS_NOT_ENGLISH = 0.1
 
 
@@ -66,33 +82,47 @@ def check_request(kind: str, inputs: list[str], folder: Path, settings: Training
             raise ConfigError(f"{folder} already holds a model: replace it with --overwrite")
 
 
-def train(kind: str, data: Dataset, folder: Path, settings: TrainingOptions) -> Scored:
-    """Write the model to `folder`, whole or not at all, and return its validation scores."""
+def train(
+    kind: str,
+    data: Dataset,
+    folder: Path,
+    settings: TrainingOptions,
+    unlabelled: Sequence[str] = (),
+) -> Trained:
+    """Write the model to `folder`, whole or not at all, unless it is worse than its start."""
     trainer = _trainer(kind)
-    _check_examples(data)
-    training, validation = data.split(settings.validation, settings.seed)
-    logger.info(
-        "training on %s posts, validating on %s", *(f"{len(d):,}" for d in (training, validation))
-    )
+    start = _start(settings) if kind == "fast" else None
+    _check_examples(data, start)
+    used_before = digests_used(settings.start) if start and settings.start else NO_DIGESTS
+    if start:
+        _check_new_posts(data, used_before)
+    parts = divide(data, settings, used_before, calibrates=KINDS[kind].calibrates)
+    logger.info("%s", parts.describe())
+    rehearsed, watched = divide_unlabelled(unlabelled, data, settings.seed)
     folder = folder.resolve()
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=f".{folder.name}-", dir=folder.parent) as work:
         draft = Path(work, "model")
         draft.mkdir()
         fields = {"labels": data.labels, "thresholds": {}, "english_only": _is_english(data)}
-        fields |= trainer(Job(training, validation, draft, settings))
+        fields |= trainer(Job(parts.training, parts.calibration, draft, settings, rehearsed))
         manifest = Manifest.model_validate({"name": kind, "version": "draft", **fields})
+        record_use(draft, used_before, parts.training, parts.calibration, parts.thresholds)
         manifest.write(draft)
-        scored = Scored(load_model(str(draft)), validation)
-        scored.thresholds |= _best_thresholds(scored)
-        manifest.thresholds, manifest.version = scored.thresholds, _digest(draft)
+        manifest.thresholds = _thresholds(load_model(str(draft)), parts.thresholds)
         manifest.write(draft)
+        manifest.version = _digest(draft)
+        manifest.write(draft)
+        scored = Scored(load_model(str(draft)), parts.figures)
+        change = compare(start, scored, watched) if start else None
+        if change and change.faults and not settings.save_worse:
+            return Trained(scored, change, is_saved=False)
         for file in draft.glob("*.safetensors"):  # written for their owner alone
             shutil.copymode(draft / MANIFEST, file)
         if folder.exists():
             folder.rename(Path(work, "replaced"))
         draft.rename(folder)
-    return scored
+    return Trained(scored, change, is_saved=True)
 
 
 def _trainer(kind: str) -> Callable[[Job], Fields]:
@@ -101,16 +131,42 @@ def _trainer(kind: str) -> Callable[[Job], Fields]:
     return trainer
 
 
-def _check_examples(data: Dataset) -> None:
-    texts = data.texts
-    for label, known, positive in zip(data.labels, data.known.T, data.positive.T, strict=True):
-        for rows, which in ((positive, "with"), (known & ~positive, "without")):
-            count = len({texts[row] for row in rows.nonzero()[0]})
-            if count < _FEWEST_EXAMPLES:
-                raise InputError(
-                    f"{label} needs {_FEWEST_EXAMPLES} different posts {which} it, and has "
-                    f"{count}: add some, or name the other labels with --label"
-                )
+def _start(settings: TrainingOptions) -> Model:
+    if settings.start and not (
+        (settings.start / MANIFEST).is_file()
+        and Manifest.read(settings.start).runtime == "by_language"
+    ):
+        raise ConfigError(
+            f"--start {settings.start}: give a folder that train fast made since the 0.1.0 release"
+        )
+    return Model(ByLanguage(settings.start or BUNDLED))
+
+
+def _check_examples(data: Dataset, start: Model | None) -> None:
+    """A label that the start knows needs no examples, since training keeps what it knows."""
+    fewest = FEWEST_POSTS if start else _FEWEST_EXAMPLES
+    short = [
+        label
+        for label in data.labels
+        if data.support(label) < fewest and not (start and label in start.labels)
+    ]
+    if short:
+        having, lacking = data.counts(short[0])
+        which, count = ("with", having) if having < fewest else ("without", lacking)
+        others = ",".join(label for label in data.labels if label not in short)
+        raise InputError(
+            f"{short[0]} needs {fewest} different posts {which} it, and has {count}: add some"
+            + (f", or name the other labels, as in --label {others}" if others else "")
+        )
+
+
+def _check_new_posts(data: Dataset, used_before: Digests) -> None:
+    if (count := len(np.setdiff1d(data.digests(), used_before))) < _FEWEST_TO_COMPARE:
+        which = "that its start has not learnt from" if len(used_before) else "with labels"
+        raise InputError(
+            f"fast needs {_FEWEST_TO_COMPARE} different posts {which}, to tell whether it did "
+            f"better, and has {count}. For a few words, use a policy's allow and block"
+        )
 
 
 def _is_english(data: Dataset) -> bool:
@@ -119,14 +175,16 @@ def _is_english(data: Dataset) -> bool:
     return foreign < _SHARE_THAT_IS_NOT_ENGLISH * len(sample)
 
 
-def _best_thresholds(scored: Scored) -> dict[str, float]:
-    best = {}
+def _thresholds(model: Model, data: Dataset) -> dict[str, float]:
+    if not data:
+        return model.thresholds
+    scored, chosen = Scored(model, data), dict(model.thresholds)
     for label in scored.labels:
         try:
-            best[label] = choose_threshold(scored.ranking(label), "f1")
+            chosen[label] = threshold_for(scored, label, Goal())
         except Unreachable as why:
-            logger.warning("%s keeps the threshold %s: %s", label, scored.thresholds[label], why)
-    return best
+            logger.info("%s keeps the threshold %s: %s", label, scored.thresholds[label], why)
+    return chosen
 
 
 def _digest(folder: Path) -> str:

@@ -26,6 +26,16 @@ class NeuralOptions(Options):
     device: str | None = option(None, "NAME", "cpu, cuda or mps; a GPU when there is one.")
 
 
+class FastOptions(Options):
+    """For training a model further."""
+
+    panel = "fast"
+
+    start: Path | None = option(None, "FOLDER", "A model that fast made; else the default model.")
+    unlabelled: Words = option([], "FILE", "Your posts as they come, whose verdicts should stay.")
+    save_worse: bool = switch("Save the model even if it is worse than the one it started from.")
+
+
 class EnsembleOptions(Options):
     """For joining trained models."""
 
@@ -35,12 +45,12 @@ class EnsembleOptions(Options):
     combine: Literal["mean", "vote"] = option("mean", "HOW", "mean (the default) or vote.")
 
 
-class TrainingOptions(ClassicalOptions, NeuralOptions, EnsembleOptions, SeedOptions):
+class TrainingOptions(ClassicalOptions, NeuralOptions, FastOptions, EnsembleOptions, SeedOptions):
     """For any kind."""
 
     panel = "Training"
 
-    validation: float = option(
-        0.1, "SHARE", "The rows held out to choose thresholds; 0.1.", gt=0, lt=1
+    validation: float | None = option(
+        None, "SHARE", "The most posts held out; 0.1, or up to 0.4 of a small set.", gt=0, lt=1
     )
     overwrite: bool = switch("Replace the model in the folder.")
