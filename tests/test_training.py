@@ -19,7 +19,7 @@ from unbarb_classifier.models.by_language import BUNDLED, CASCADES
 from unbarb_classifier.models.cascade_manifest import Band, CascadeManifest
 from unbarb_classifier.models.features import FeatureOptions, Features
 from unbarb_classifier.models.networks import Network
-from unbarb_classifier.training import kinds, vectors
+from unbarb_classifier.training import run, vectors
 from unbarb_classifier.training.cascade.export import import_gate, import_reader
 from unbarb_classifier.training.fit import Batches
 from unbarb_classifier.training.parts import divide
@@ -50,8 +50,8 @@ def home(tmp_path_factory):
 
 def train(kind, data, folder, **options):
     settings = TrainOptions(**{"label": LABELS, **options})
-    kinds.check_request(kind, [str(data)], folder, settings)
-    kinds.train(kind, read_labelled([str(data)], settings), folder, settings)
+    run.check_request(kind, [str(data)], folder, settings)
+    run.train(kind, read_labelled([str(data)], settings), folder, settings)
     return Moderator(folder)
 
 

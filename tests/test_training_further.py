@@ -15,7 +15,7 @@ from unbarb.cli.options import TrainOptions
 from unbarb.labelled.reading import read_labelled
 from unbarb_classifier.evaluation.used_posts import digests_used
 from unbarb_classifier.models.by_language import BUNDLED
-from unbarb_classifier.training import kinds
+from unbarb_classifier.training import run
 from unbarb_classifier.training.change import Change, Kept, LabelChange, Pair
 
 THINGS = ["el jardín", "la cosecha", "este árbol", "nuestro huerto", "la tierra", "el césped"]
@@ -36,7 +36,7 @@ def spanish(file, things):
 
 def train(data, folder, **options):
     settings = TrainOptions(**options)
-    return kinds.train("fast", read_labelled([str(data)], settings), folder, settings)
+    return run.train("fast", read_labelled([str(data)], settings), folder, settings)
 
 
 def weights(folder, cascade):

@@ -24,11 +24,11 @@ from unbarb.cli.options import (
     UpOptions,
 )
 from unbarb.server.options import ServeOptions
+from unbarb_classifier.training.kinds import KINDS
 
 _INPUT_HELP = "Files, folders, - for standard input, x:QUERY, reddit:SUBREDDIT or bluesky:"
 Inputs = Annotated[list[str], typer.Argument(metavar="INPUT...", help=_INPUT_HELP)]
 Data = Annotated[list[str], typer.Argument(metavar="DATA...", help="Files of labelled posts.")]
-_KINDS = "naive-bayes, logreg, svm, tree, forest, boosting, lstm, gru, transformer, fast, ensemble"
 
 app = typer.Typer(
     help="Score posts for toxicity, and rewrite the flagged ones so that they are safe to show.",
@@ -92,7 +92,7 @@ def serve(
 @app.command(rich_help_panel="Your own models")
 @with_options
 def train(
-    kind: Annotated[str, typer.Argument(help=_KINDS)],
+    kind: Annotated[str, typer.Argument(help=", ".join(KINDS))],
     data: Data,
     folder: Annotated[Path, typer.Option("--output", "-o", metavar="FOLDER", help="For --model.")],
     options: TrainOptions,

@@ -26,12 +26,12 @@ logger = logging.getLogger(__name__)
 
 def train(kind: str, inputs: list[str], folder: Path, options: TrainOptions) -> None:
     """Train, and show how the model does on the rows held out."""
-    from unbarb_classifier.training import kinds
+    from unbarb_classifier.training import run
 
-    kinds.check_request(kind, [*inputs, *options.unlabelled], folder, options)
+    run.check_request(kind, [*inputs, *options.unlabelled], folder, options)
     data = read_labelled(inputs, options)
     unlabelled = read_texts(options.unlabelled, options) if options.unlabelled else []
-    scored, change, is_saved = kinds.train(kind, data, folder, options, unlabelled)
+    scored, change, is_saved = run.train(kind, data, folder, options, unlabelled)
     if unseen := [label for label in Policy().withhold if label not in scored.model.labels]:
         logger.warning(
             "this model cannot withhold %s: an ensemble with default can", " or ".join(unseen)
