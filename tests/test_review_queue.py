@@ -223,6 +223,15 @@ def test_a_deletion_erases_the_text_the_edit_and_the_note_for_good(queue):
     assert ids(queue) == ["1"]
 
 
+def test_an_old_release_never_outlasts_the_deletion_that_followed_it(queue):
+    queue.admit([held("1")])
+    rule(queue, "1", "release")
+    queue.admit([deletion("1")])
+    queue.clock.now += 31 * DAY
+    queue.tidy()
+    assert queue.admit([held("1")])[0].output is None
+
+
 def test_a_deleted_bluesky_account_takes_its_posts_with_it_however_old(queue):
     expired, waiting, others = "at://did:plc:a/post/1", "at://did:plc:a/post/2", "at://did:plc:ab/1"
     queue.admit([held(expired, "secret one")])

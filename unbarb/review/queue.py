@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
 
-from sqlalchemy import Connection, delete, select, update
+from sqlalchemy import Connection, delete, exists, select, update
 
 from unbarb.review import store
 from unbarb.review.case import BLUESKY_ACCOUNT, REQUESTS, Case, Entry, key_of
@@ -84,13 +84,17 @@ class ReviewQueue:
         expired = select(items.c.key).where(items.c.expires_at <= now).limit(_EXPIRED_AT_ONCE)
         is_old = log.c.at <= now - self._lifetime
         old_notes = update(log).where(is_old, log.c.event.in_(REQUESTS), log.c.note.is_not(None))
+        # A decision stays for good, so the mark that overrules it must stay too.
+        other = log.alias()
+        has_history = exists().where(other.c.key == log.c.key, other.c.event != "delete")
+        old_marks = delete(log).where(is_old, log.c.event == "delete", ~has_history)
         while not self._closing.is_set():
             with self.database.writing() as connection:
                 keys = connection.scalars(expired).all()
                 store.remove(connection, keys)
                 store.erase_from_log(connection, keys, "note")
                 connection.execute(old_notes.values(note=None))  # an edit can leave them no item
-                connection.execute(delete(log).where(is_old, log.c.event == "delete"))
+                connection.execute(old_marks)
             if len(keys) < _EXPIRED_AT_ONCE:
                 break
         self.database.scrub()
