@@ -153,15 +153,16 @@ class Case:
         if decision is None:
             return self.result
         fields: dict[str, Any]
-        if decision.event == "release":
+        is_released = decision.event == "release" and not self.is_deleted
+        if is_released:
             fields = {"action": Action.PASSED, "output": text, "spans": [], "advice": None}
-        elif decision.output is None:  # withheld, or an edit whose words a deletion erased
+        elif decision.output is None:  # withheld, or deleted since the decision
             fields = {"action": Action.WITHHELD, "output": None, "reason": "moderator"}
         else:
             edit = Edit(start=0, end=len(text), replacement=decision.output, rule="moderator")
             fields = {"action": Action.REWRITTEN, "output": decision.output, "edits": [edit]}
         common = {
-            "flagged": decision.event != "release",
+            "flagged": not is_released,
             "reason": None,
             "edits": [],
             "labels": self.labels,
