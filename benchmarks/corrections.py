@@ -61,11 +61,9 @@ def measure(case, posts, jigsaw, work):
     if json.loads(printed.read_text())["change"]["faults"]:
         case += ", saved only with --save-worse"
     rest = posts[arrived:]
-    is_new = ~rest.text.str.lower().isin(posts[:arrived].text.str.lower())
     models = load_model("default"), load_model(str(work / "model"))
-    wrong = [flagged(model, rest.text) != rest.toxic for model in models]
-    cells = [fall(*(errors[rows].sum() for errors in wrong)) for rows in (slice(None), is_new)]
-    return case, f"{len(rest):,}", *cells, f"{auc(models[1], jigsaw):.4f}", f"{spent:.0f} s"
+    errors = fall(*((flagged(model, rest.text) != rest.toxic).sum() for model in models))
+    return case, f"{len(rest):,}", errors, f"{auc(models[1], jigsaw):.4f}", f"{spent:.0f} s"
 
 
 def fall(before, after):
@@ -98,7 +96,7 @@ def main():
                 yield measure(case, posts, jigsaw, Path(work))
         yield "default model", "", "", "", f"{auc(load_model('default'), jigsaw):.4f}", ""
 
-    headings = ["Decisions", "Other posts", "Errors", "On unseen texts", "Jigsaw AUC", "Training"]
+    headings = ["Decisions", "Other posts", "Errors", "Jigsaw AUC", "Training"]
     print_table(headings, rows())
 
 
