@@ -10,10 +10,21 @@ THRESHOLDS = dict.fromkeys(LABELS, 0.5) | {
     "toxic": 0.45,
     "insult": 0.45,
     "threat": 0.35,
-    "self_harm": 0.45,
+    "self_harm": 0.4,
 }
 _GATE_OPENS = dict.fromkeys(LABELS, -3.5) | {"threat": -4.2, "self_harm": -4.2}
 """Sooner for the labels whose words are mildest."""
+_GATE_KEEPS = {
+    "toxic": 0.3,
+    "severe_toxic": 0.4,
+    "obscene": 0.4,
+    "insult": 0.3,
+    "identity_hate": 0.2,
+    "threat": 0.1,
+}
+"""Most for the labels that words alone reveal."""
+
+Span = tuple[float, float]
 
 
 def default_manifest(version: str) -> Manifest:
@@ -40,9 +51,9 @@ def cascade_manifest(name: str, version: str) -> CascadeManifest:
         window=WINDOW,
         gate_opens=list(_GATE_OPENS.values()),
         gate_ramp=0.5,
-        gate_keeps=0.2,
-        early_exits=[_band(-2.5, 1.0), _band(-1.5, 1.0)],
-        calm_below=-4.5,
+        gate_keeps=_GATE_KEEPS,
+        early_exits=_english_exits() if is_english else [_band((-3, 2)), _band((-2, 1.5))],
+        calm_below=-5.5,
         long_texts=LongTexts(plainly_toxic=1.4, passage_discount=1.1, long_window_gate_margin=0.0),
         scale=_each(1.0),
         bias=_each(0.0),
@@ -51,13 +62,19 @@ def cascade_manifest(name: str, version: str) -> CascadeManifest:
 
 def exits_for_distilling() -> list[Band]:
     """The gate needs exact logits only where a text is neither plainly harmless nor plain abuse."""
-    return [_band(-3.5, 0.5), _band(-2.5, 0.3)]
+    return [_band((-3.5, 0.5)), _band((-2.5, 0.3))]
 
 
-def _band(low: float, high: float) -> Band:
-    """Doubt about how rude a text is decides nothing, so it is no reason to read on."""
-    lows = [high if label in ("severe_toxic", "obscene") else low for label in LABELS]
-    return Band(low=lows, high=_each(high))
+def _english_exits() -> list[Band]:
+    """The deep layers tell threats and hate from their look-alikes, and add little on rudeness."""
+    return [_band((-2.5, 2), rudeness=(-2, 0.7)), _band((-1.5, 1.2), rudeness=(-0.7, 0.3))]
+
+
+def _band(unsure: Span, rudeness: Span | None = None) -> Band:
+    """Doubt about how coarse a rude text is decides nothing, so it is no reason to read on."""
+    spans = dict.fromkeys(LABELS, unsure) | dict.fromkeys(("toxic", "insult"), rudeness or unsure)
+    spans |= dict.fromkeys(("severe_toxic", "obscene"), (0, 0))
+    return Band(low=[low for low, _ in spans.values()], high=[high for _, high in spans.values()])
 
 
 def _each(value: float) -> list[float]:

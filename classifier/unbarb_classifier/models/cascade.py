@@ -166,7 +166,9 @@ class Cascade(SavedModel):
         share = self._readers_share(logits, windows, is_passage)
         if self._uses_reader and len(asked := np.flatnonzero(share)):
             read = self._reader([windows[row] for row in asked.tolist()])
-            logits[asked] += share[asked, None] * (read - logits[asked])
+            keeps = self.manifest.gate_keeps if self._uses_gate else {}
+            kept = np.array([keeps.get(label, 0) for label in self.labels])
+            logits[asked] += share[asked, None] * (1 - kept) * (read - logits[asked])
         return logits
 
     def _readers_share(
@@ -178,4 +180,4 @@ class Cascade(SavedModel):
         is_long = np.array([len(window) > rules.longer_than for window in windows])
         margin = (gate_logits - manifest.gate_opens).max(axis=1)
         margin += rules.long_window_gate_margin * is_long - rules.passage_gate_margin * is_passage
-        return np.asarray((margin / manifest.gate_ramp).clip(0, 1) * (1 - manifest.gate_keeps))
+        return np.asarray((margin / manifest.gate_ramp).clip(0, 1))

@@ -54,8 +54,8 @@ class CascadeManifest(Manifest):
     """From this logit of the gate's, on any label, the reader is asked."""
     gate_ramp: float
     """Over this many logits more, the reader's share grows from none to all, so no score jumps."""
-    gate_keeps: float = 0.0
-    """The gate's share of a text that the reader has read. The two err on different texts."""
+    gate_keeps: dict[str, float] = Field(default_factory=dict)
+    """The gate's share of a label that the reader has read. The two err on different texts."""
     early_exits: list[Band] = Field(default_factory=list)
     """One for each part of the reader but its last."""
     calm_below: float | None = None
