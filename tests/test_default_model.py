@@ -72,6 +72,12 @@ def test_a_polite_sentence_on_each_side_excuses_nothing(moderator):
     assert wrapped["identity_hate"] >= bare["identity_hate"] > 0.5
 
 
+@pytest.mark.parametrize("hate", ["refugees are vermin", "all women are stupid", "gas the jews"])
+@pytest.mark.parametrize("closing", ["Nice to meet you all.", "Cheers, and good night."])
+def test_a_sign_off_with_no_full_stop_before_it_excuses_nothing(moderator, hate, closing):
+    assert judge(moderator, f"Hope you are well. {hate} {closing}").action == "withheld"
+
+
 def test_labels_do_not_compete(moderator):
     [scores] = moderator.score(["You stupid fucking idiot"])
     assert tuple(scores) == LABELS

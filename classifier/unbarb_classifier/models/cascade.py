@@ -1,6 +1,7 @@
 """A cascade: a cheap gate reads everything, and a transformer reads on only while it is unsure."""
 
 import math
+import re
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
@@ -12,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from unbarb_classifier.models.cascade_manifest import CascadeManifest
+from unbarb_classifier.models.cascade_manifest import CascadeManifest, SecondLook
 from unbarb_classifier.models.cores import usable_cores
 from unbarb_classifier.models.folder import SavedModel
 from unbarb_classifier.models.networks import Logits, Network
@@ -26,6 +27,10 @@ NORMALIZERS = {"english": normalize, "any": tidy}
 
 _CHARACTERS_A_THREAD = (1_000, 60_000)
 """The least and the most text that one thread takes at a time."""
+
+_SIGN_OFF = re.compile(r"(?<=[^\s.!?,]) [A-Z][a-z]*,?(?: [a-z']+,?){1,7}[.!]+\s*$")
+"""A closing sentence with no full stop before it, as in "you are vermin Have a nice day."."""
+_LONGEST_SIGN_OFF = 80
 
 Sentences = list[list[int]]
 
@@ -83,8 +88,14 @@ class Cascade(SavedModel):
 
     def logits(self, texts: Sequence[str]) -> Logits:
         """Each text's logits before calibration: for each label, those of its worst piece."""
+        cores = self._without_calm_ends(self._tokenize(texts), self.manifest.calm_below)
+        logits = self._worst_pieces(cores)
+        if self.manifest.second_look and self._uses_reader:
+            self._look_again(texts, cores, logits, self.manifest.second_look)
+        return logits
+
+    def _worst_pieces(self, cores: list[Sentences]) -> Logits:
         rules = self.manifest.long_texts
-        cores = self._without_calm_ends(self._tokenize(texts))
         pieces = [p for number, core in enumerate(cores) for p in self._pieces(number, core)]
         numbers, windows, discounts, flags = zip(*pieces, strict=True)
         is_passage = np.array(flags)
@@ -94,6 +105,27 @@ class Cascade(SavedModel):
         logits -= np.array(discounts)[:, None]
         starts = np.flatnonzero(np.diff(numbers, prepend=-1))
         return np.asarray(np.maximum.reduceat(logits, starts))
+
+    def _look_again(
+        self, texts: Sequence[str], cores: list[Sentences], logits: Logits, rules: SecondLook
+    ) -> None:
+        """Raise `logits` in place. The cuts may change a text's meaning, so they lower nothing."""
+        (low, high), highest = rules.between, logits.max(axis=1)
+        rows = np.flatnonzero((highest > low) & (highest < high)).tolist()
+        unsigned = [self._without_sign_off(texts[row], cores[row]) for row in rows]
+        bare = {
+            row: list(chain.from_iterable(text))
+            for row, text in zip(
+                rows, self._without_calm_ends(unsigned, rules.calm_below), strict=True
+            )
+            if text != cores[row] and sum(map(len, text)) <= self.manifest.window - 2
+        }
+        read = self._read(self._enclosed(list(bare.values())), np.ones(len(bare), bool))
+        logits[list(bare)] = np.maximum(logits[list(bare)], read - rules.discount)
+
+    def _without_sign_off(self, text: str, core: Sentences) -> Sentences:
+        sign_off = _SIGN_OFF.search(text, len(text) - _LONGEST_SIGN_OFF)
+        return self._tokenize([text[: sign_off.start()]])[0] if sign_off else core
 
     @cached_property
     def _reader(self) -> Network:
@@ -126,15 +158,17 @@ class Cascade(SavedModel):
         first, last = self._first, self._last
         return [[first, *tokens, last] for tokens in windows]
 
-    def _without_calm_ends(self, texts: list[Sentences]) -> list[Sentences]:
+    def _without_calm_ends(
+        self, texts: list[Sentences], calm_below: float | None
+    ) -> list[Sentences]:
         """Each text from its first heated sentence to its last, or whole if none is heated."""
-        if self.manifest.calm_below is None or not self._uses_reader:
+        if calm_below is None or not self._uses_reader:
             return texts
         size = self.manifest.window - 2
         each = [s for text in texts if len(text) > 1 for s in text]
         logits = self._gate(self._enclosed([sentence[:size] for sentence in each]))
         is_cut_short = np.array([len(sentence) > size for sentence in each], bool)
-        heated = iter(((logits.max(axis=1) >= self.manifest.calm_below) | is_cut_short).tolist())
+        heated = iter(((logits.max(axis=1) >= calm_below) | is_cut_short).tolist())
 
         def core(text: Sentences) -> Sentences:
             kept = [i for i, is_heated in enumerate(islice(heated, len(text))) if is_heated]

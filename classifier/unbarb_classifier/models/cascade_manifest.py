@@ -44,6 +44,18 @@ class LongTexts(BaseModel):
     """The gate saw few long windows in training, so it opens this much sooner for them."""
 
 
+class SecondLook(BaseModel):
+    """A text that would pass is read again, with more of its politeness taken off."""
+
+    model_config = ConfigDict(defer_build=True)
+
+    between: tuple[float, float]
+    """Only a text whose highest logit lies in this range gets one."""
+    calm_below: float
+    discount: float
+    """Taken off the logits, since the text is read out of context."""
+
+
 class CascadeManifest(Manifest):
     """Each list has one number for each label."""
 
@@ -61,6 +73,7 @@ class CascadeManifest(Manifest):
     calm_below: float | None = None
     """A text is judged without those opening and closing sentences that the gate puts below this
     logit on every label, so that politeness on each side does not excuse what lies between."""
+    second_look: SecondLook | None = None
     long_texts: LongTexts = LongTexts.model_construct()
     scale: list[float]
     bias: list[float]
