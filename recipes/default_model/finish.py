@@ -15,13 +15,13 @@ from recipes.default_model.train_reader import load_reader
 from unbarb_classifier.dataset import Dataset
 from unbarb_classifier.models.networks import Network
 from unbarb_classifier.training.cascade.assemble import (
-    REHEARSAL,
     calibrate,
     write_gate,
     write_reader,
 )
 from unbarb_classifier.training.cascade.network import Gate
 from unbarb_classifier.training.cascade.train_gate import train_gate
+from unbarb_classifier.training.rehearsal import REHEARSAL
 from unbarb_shared.records import Post
 from unbarb_shared.text import sentences
 

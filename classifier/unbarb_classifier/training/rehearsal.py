@@ -3,7 +3,10 @@
 import random
 
 from unbarb_classifier.models.by_language import BUNDLED
-from unbarb_classifier.training.cascade.assemble import REHEARSAL
+
+REHEARSAL = "rehearsal.txt"
+"""In a bundled cascade's folder: some of its written posts, for `train fast` to rehearse."""
+
 
 _KEPT_BACK = 600
 _LONG_SHARE = 0.1

@@ -13,9 +13,6 @@ from unbarb_classifier.training.cascade.network import Gate, Reader
 from unbarb_classifier.training.fit import Tokens
 from unbarb_classifier.training.platt import platt
 
-REHEARSAL = "rehearsal.txt"
-"""In a bundled cascade's folder: some of its written posts, for `train fast` to rehearse."""
-
 _SAMPLE = 1000
 
 
