@@ -6,6 +6,7 @@ from typing import NamedTuple
 import pandas as pd
 from tokenizers import Tokenizer
 
+from recipes.default_model.pruning import Size
 from recipes.default_model.vocabularies import english_start, multilingual_start
 from unbarb_classifier.models.cascade_manifest import Normalizer
 from unbarb_classifier.training.cascade.network import Reader
@@ -25,6 +26,13 @@ class Round(NamedTuple):
         return self.own if name in ("written", "labelled") else self.stressed.get(name, self.public)
 
 
+class Pruning(NamedTuple):
+    """After this round every layer is cut to `size`. Later rounds imitate the uncut reader."""
+
+    after_round: int
+    size: Size
+
+
 class Plan(NamedTuple):
     """`shares` are of a set's hard rows, and of its plainly harmless ones, in one round."""
 
@@ -35,6 +43,7 @@ class Plan(NamedTuple):
     english_shares: dict[str, tuple[float, float]]
     other_shares: dict[str, tuple[float, float]]
     gate_width: int
+    pruning: Pruning | None = None
 
     @property
     def is_multilingual(self) -> bool:
@@ -60,6 +69,7 @@ ENGLISH = Plan(
         Round(1.4e-4, 1.3, 0.6, {"jigsaw": 1.8, "edos": 2.2, "implicit_hate": 2.5, "olid": 1.7}),
         Round(1.1e-4, 0.9, 1.1, {"jigsaw": 1.5, "edos": 1.8, "implicit_hate": 1.8, "olid": 1.4}),
         Round(6e-5, 0.4, 0.5, {"jigsaw": 0.9, "edos": 1, "implicit_hate": 0.7, "olid": 0.8}),
+        Round(3e-4, 1.1, 1, {"jigsaw": 1.4, "dynahate": 2, "cad": 2, "edos": 1.6, "olid": 1.7}),
     ],
     english_shares={
         "written": (1, 1),
@@ -84,6 +94,7 @@ ENGLISH = Plan(
     },
     other_shares={},
     gate_width=96,
+    pruning=Pruning(after_round=5, size=Size(heads=8, units=512)),
 )
 
 MULTILINGUAL = Plan(

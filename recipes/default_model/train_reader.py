@@ -1,22 +1,26 @@
 """Fine-tune a reader round by round, with a checkpoint after each."""
 
 import logging
+import random
 import shutil
 from pathlib import Path
 
 import pandas as pd
 from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer
+from torch import nn
 
 from recipes.default_model.corpus import load_corpus
+from recipes.default_model.imitation import Imitation
 from recipes.default_model.mixture import as_examples, draw_round
 from recipes.default_model.own_data import LABELS
 from recipes.default_model.plans import PLANS
+from recipes.default_model.pruning import pruned
 from recipes.default_model.teacher import with_teacher
 from recipes.default_model.vocabularies import EXITS
 from unbarb_classifier.models.cascade_manifest import CascadeManifest
 from unbarb_classifier.models.probability import sigmoid
-from unbarb_classifier.training.cascade.encoding import WINDOW, encode
+from unbarb_classifier.training.cascade.encoding import encode
 from unbarb_classifier.training.cascade.export import import_reader
 from unbarb_classifier.training.cascade.network import Reader
 from unbarb_classifier.training.fit import fit, predict
@@ -25,6 +29,7 @@ logger = logging.getLogger(__name__)
 
 BATCH_TOKENS = 2560
 _LONGEST_PARALLEL = 70
+_PRUNING_SAMPLE = 1500
 
 
 def train_reader(name: str, data: Path, work: Path, last_round: int) -> None:
@@ -40,12 +45,20 @@ def train_reader(name: str, data: Path, work: Path, last_round: int) -> None:
             tokenizer.save(str(work / f"{name}-tokenizer.json"), pretty=False)
         if plan.is_multilingual and number:
             corpus = with_english_judgement(corpus, work)
-        # The multilingual table stays as pretrained, so that the languages stay aligned.
-        reader.words.weight.requires_grad = not plan.is_multilingual
         examples = as_examples(draw_round(corpus, plan, number), tokenizer, plan, seed=number)
         sizes = len(examples.tokens), sum(map(len, examples.tokens))
         logger.info("%s, round %d: %d rows, %d tokens", name, number, *sizes)
-        fit(reader, [examples], rate=step.rate, word_rate=2e-4, batch_tokens=BATCH_TOKENS)
+        network: nn.Module = reader
+        if plan.pruning and number > plan.pruning.after_round:
+            _, whole = load_reader(name, work, plan.pruning.after_round)
+            if number == plan.pruning.after_round + 1:
+                sample = random.Random(0).sample(examples.tokens, _PRUNING_SAMPLE)
+                reader = pruned(whole, plan.pruning.size, sample)
+            network = Imitation(whole, reader)
+        # The multilingual table stays as pretrained, so that the languages stay aligned, and a
+        # pruned reader's stays like that of the one which it imitates.
+        reader.words.weight.requires_grad = network is reader and not plan.is_multilingual
+        fit(network, [examples], rate=step.rate, word_rate=2e-4, batch_tokens=BATCH_TOKENS)
         save_file(reader.cpu().state_dict(), _checkpoint(work, name, number))
 
 
@@ -59,9 +72,7 @@ def resume_from(model: Path, name: str, work: Path, number: int) -> None:
 
 def load_reader(name: str, work: Path, number: int) -> tuple[Tokenizer, Reader]:
     """A reader as that round left it."""
-    state = load_file(_checkpoint(work, name, number))
-    reader = Reader(*state["words.weight"].shape, EXITS, WINDOW, len(LABELS))  # type: ignore[call-arg]
-    reader.load_state_dict(state)
+    reader = Reader.from_state(load_file(_checkpoint(work, name, number)), EXITS)
     return Tokenizer.from_file(str(work / f"{name}-tokenizer.json")), reader.eval()
 
 

@@ -2,6 +2,7 @@
 
 A network takes padded token ids and a mask that is true on real tokens, and gives logits. One
 that can stop early gives rows by exits by labels, and its earlier exits learn from its last.
+One that has a cost of its own gives that too, summed over the rows.
 """
 
 from collections.abc import Sequence
@@ -98,8 +99,10 @@ def fit(
     )
     for batches, targets, weights, (rows, width) in tracked(steps, "training"):
         with half_precision(place), _quick_attention(place):
-            logits = network(*batches.take(rows, width))
-        torch.autograd.backward(_loss(logits.float(), targets[rows], weights[rows]) / rows_a_step)
+            answer = network(*batches.take(rows, width))
+        logits, own_cost = answer if isinstance(answer, tuple) else (answer, 0)
+        loss = _loss(logits.float(), targets[rows], weights[rows]) + own_cost
+        torch.autograd.backward(loss / rows_a_step)
         nn.utils.clip_grad_norm_(network.parameters(), 2.0)
         optimizer.step()
         optimizer.zero_grad()

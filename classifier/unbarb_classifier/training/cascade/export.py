@@ -60,10 +60,7 @@ def import_reader(paths: Sequence[Path]) -> Reader:
     for path in paths:
         state |= _read_weights(path)
         exits.append(sum(name.endswith("qkv.bias") for name in state))
-    tokens, width = state["words.weight"].shape
-    reader = Reader(tokens, width, exits, len(state["places"]), len(state["verdicts.0.head.bias"]))
-    reader.load_state_dict(state)
-    return reader
+    return Reader.from_state(state, exits)
 
 
 def import_gate(path: Path) -> Gate:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -13,19 +13,23 @@ _LEAST_DOUBT = 0.15
 
 
 class Layer(nn.Module):
-    """One BERT layer, with the three attention projections fused."""
+    """One BERT layer, with the three attention projections fused. It may have been pruned."""
 
     HEAD_WIDTH = 32
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.heads = width // self.HEAD_WIDTH
         self.qkv = nn.Linear(width, 3 * width)
         self.mix = nn.Linear(width, width)
         self.mix_norm = nn.LayerNorm(width, _NORM_EPSILON)
         self.up = nn.Linear(width, 4 * width)
         self.down = nn.Linear(4 * width, width)
         self.down_norm = nn.LayerNorm(width, _NORM_EPSILON)
+
+    @property
+    def heads(self) -> int:
+        """How many attention heads it has."""
+        return self.mix.in_features // self.HEAD_WIDTH
 
     def adopt(self, bert_layer: Any) -> None:
         """Take over a pretrained layer's weights."""
@@ -41,13 +45,21 @@ class Layer(nn.Module):
 
     def forward(self, x: Tensor, mask: Tensor) -> Tensor:
         """The next state of every token."""
+        x = self.mix_norm(x + self.mix(self.attend(x, mask)))
+        out: Tensor = self.down_norm(x + self.down(self.widen(x)))
+        return out
+
+    def attend(self, x: Tensor, mask: Tensor) -> Tensor:
+        """What each head gathers for each token."""
         query, key, value = self.qkv(x).view(*mask.shape, 3, self.heads, -1).permute(2, 0, 3, 1, 4)
         # torch's own attention works in float32 on a CPU, which slows training by a fifth.
         padding = torch.where(mask[:, None, None], 0.0, -1e4).to(query.dtype)
         attended = (query @ key.mT * self.HEAD_WIDTH**-0.5 + padding).softmax(-1) @ value
-        x = self.mix_norm(x + self.mix(attended.transpose(1, 2).flatten(2)))
-        out: Tensor = self.down_norm(x + self.down(functional.gelu(self.up(x))))
-        return out
+        return attended.transpose(1, 2).flatten(2)
+
+    def widen(self, x: Tensor) -> Tensor:
+        """The feed-forward units."""
+        return functional.gelu(self.up(x))
 
 
 class Verdict(nn.Module):
@@ -73,6 +85,14 @@ class Verdict(nn.Module):
             pooled = torch.cat([highest, mean], dim=-1).float()
             logits: Tensor = self.head(functional.gelu(self.hidden(pooled)))
         return logits
+
+
+class Exit(NamedTuple):
+    """The rows of a batch that came as far as one exit, and what the reader made of them."""
+
+    rows: Tensor
+    states: Tensor
+    logits: Tensor
 
 
 class Reader(nn.Module):
@@ -102,29 +122,60 @@ class Reader(nn.Module):
             layer.adopt(pretrained)
         return reader
 
+    @classmethod
+    def from_state(cls, state: dict[str, Tensor], exits: Sequence[int]) -> "Reader":
+        """A saved reader. Its weights give it their shapes."""
+        tokens, width = state["words.weight"].shape
+        reader = cls(tokens, width, exits, len(state["places"]), len(state["verdicts.0.head.bias"]))
+        for name, module in reader.named_modules():
+            if isinstance(module, nn.Linear):
+                reshape(module, state[f"{name}.weight"], state[f"{name}.bias"])
+        reader.load_state_dict(state)
+        return reader
+
+    def embed(self, tokens: Tensor) -> Tensor:
+        """The states that the first layer is given."""
+        x: Tensor = self.norm(self.words(tokens) + self.places[: tokens.shape[1]])
+        return x
+
     def parts(self) -> list[tuple[list[Any], Any]]:
         """The layers between one exit and the next, each with the verdict that follows them."""
         layers = [list(self.layers)[start:end] for start, end in pairwise([0, *self.exits])]
         return list(zip(layers, self.verdicts, strict=True))
 
     def forward(self, tokens: Tensor, mask: Tensor) -> Tensor:
-        """The logits of every exit, as rows by exits by labels.
+        """The logits of every exit, as rows by exits by labels."""
+        return all_logits(self.read(tokens, mask))
 
-        In training, the surer an exit is of a row, the likelier the row stops there and keeps
-        those logits. The deep layers then spend their time on the texts that they will be given.
+    def read(self, tokens: Tensor, mask: Tensor) -> list[Exit]:
+        """In training, the surer an exit is of a row, the likelier the row stops there.
+
+        The deep layers then spend their time on the texts that they will be given.
         """
-        x = self.norm(self.words(tokens) + self.places[: tokens.shape[1]])
-        rows = torch.arange(len(tokens), device=tokens.device)
-        logits: list[Tensor] = []
+        x, rows = self.embed(tokens), torch.arange(len(tokens), device=tokens.device)
+        exits: list[Exit] = []
         for layers, verdict in self.parts():
-            if logits and self.training:
-                goes_on = _drawn_by_doubt(logits[-1][rows])
+            if exits and self.training:
+                goes_on = _drawn_by_doubt(exits[-1].logits)
                 rows, x, mask = rows[goes_on], x[goes_on], mask[goes_on]
             for layer in layers:
                 x = layer(x, mask)
-            read = verdict(x, mask)
-            logits.append(logits[-1].index_put((rows,), read) if logits else read)
-        return torch.stack(logits, dim=1)
+            exits.append(Exit(rows, x, verdict(x, mask)))
+        return exits
+
+
+def all_logits(exits: Sequence[Exit]) -> Tensor:
+    """Rows by exits by labels. A row that stopped early keeps the logits that it had."""
+    logits = [exits[0].logits]
+    for later in exits[1:]:
+        logits.append(logits[-1].index_put((later.rows,), later.logits))
+    return torch.stack(logits, dim=1)
+
+
+def reshape(linear: nn.Linear, weight: Tensor, bias: Tensor) -> None:
+    """Give a layer these weights, whatever their size."""
+    linear.weight, linear.bias = nn.Parameter(weight.contiguous()), nn.Parameter(bias)
+    linear.out_features, linear.in_features = weight.shape
 
 
 def _drawn_by_doubt(logits: Tensor) -> Tensor:
