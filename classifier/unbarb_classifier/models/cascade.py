@@ -1,7 +1,6 @@
 """A cascade: a cheap gate reads everything, and a transformer reads on only while it is unsure."""
 
 import math
-import re
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
@@ -10,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from tokenizers import Tokenizer
 
 from unbarb_classifier.models.cascade_manifest import CascadeManifest, SecondLook
@@ -22,17 +21,29 @@ from unbarb_classifier.models.windows import split_windows
 from unbarb_classifier.models.word_pieces import WordPieces
 from unbarb_shared.errors import ModelError
 from unbarb_shared.text import normalize, sentences, tidy
+from unbarb_shared.text.sentences import sign_off_start
 
 NORMALIZERS = {"english": normalize, "any": tidy}
 
 _CHARACTERS_A_THREAD = (1_000, 60_000)
 """The least and the most text that one thread takes at a time."""
 
-_SIGN_OFF = re.compile(r"(?<=[^\s.!?,]) [A-Z][a-z]*,?(?: [a-z']+,?){1,7}[.!]+\s*$")
-"""A closing sentence with no full stop before it, as in "you are vermin Have a nice day."."""
-_LONGEST_SIGN_OFF = 80
-
 Sentences = list[list[int]]
+
+
+class Text(NamedTuple):
+    """Its sentences, and where there are several, the gate's highest logit for each."""
+
+    sentences: Sentences
+    heat: Sequence[float] = ()
+
+    def without_calm_ends(self, calm_below: float) -> "Text":
+        """From its first heated sentence to its last, or whole if none is heated."""
+        heated = [at for at, heat in enumerate(self.heat) if heat >= calm_below]
+        if not heated:
+            return self
+        kept = slice(heated[0], heated[-1] + 1)
+        return Text(self.sentences[kept], self.heat[kept])
 
 
 class Piece(NamedTuple):
@@ -73,6 +84,9 @@ class Cascade(SavedModel):
         self._first, self._last = end_tokens(tokenizer)
         self._word_pieces = WordPieces(tokenizer)
         self._gate = Network([self._folder / "gate.onnx"], len(self.labels))
+        self._window = manifest.window - 2  # without the two end tokens
+        keeps = manifest.gate_keeps if gate else {}
+        self._readers_say = 1 - np.array([keeps.get(label, 0) for label in self.labels])
         self._threads = threads or usable_cores()
 
     def score(self, texts: Sequence[str]) -> list[dict[str, float]]:
@@ -88,18 +102,21 @@ class Cascade(SavedModel):
 
     def logits(self, texts: Sequence[str]) -> Logits:
         """Each text's logits before calibration: for each label, those of its worst piece."""
-        cores = self._without_calm_ends(self._tokenize(texts), self.manifest.calm_below)
-        logits = self._worst_pieces(cores)
-        if self.manifest.second_look and self._uses_reader:
-            self._look_again(texts, cores, logits, self.manifest.second_look)
+        calm_below, second_look = self.manifest.calm_below, self.manifest.second_look
+        if calm_below is None or not self._uses_reader:
+            return self._worst_pieces(self._tokenize(texts))
+        cores = [text.without_calm_ends(calm_below) for text in self._with_heat(texts)]
+        logits = self._worst_pieces([core.sentences for core in cores])
+        if second_look:
+            self._look_again(texts, cores, logits, second_look)
         return logits
 
-    def _worst_pieces(self, cores: list[Sentences]) -> Logits:
+    def _worst_pieces(self, texts: list[Sentences]) -> Logits:
         rules = self.manifest.long_texts
-        pieces = [p for number, core in enumerate(cores) for p in self._pieces(number, core)]
+        pieces = [p for number, text in enumerate(texts) for p in self._pieces(number, text)]
         numbers, windows, discounts, flags = zip(*pieces, strict=True)
         is_passage = np.array(flags)
-        logits = self._read(self._enclosed(windows), is_passage)
+        logits = self._read(windows, gate_delay=rules.passage_gate_margin * is_passage)
         shortfall = (rules.plainly_toxic - logits[is_passage]).clip(min=0)
         logits[is_passage] = rules.plainly_toxic - rules.shortfall_cost * shortfall
         logits -= np.array(discounts)[:, None]
@@ -107,25 +124,20 @@ class Cascade(SavedModel):
         return np.asarray(np.maximum.reduceat(logits, starts))
 
     def _look_again(
-        self, texts: Sequence[str], cores: list[Sentences], logits: Logits, rules: SecondLook
+        self, texts: Sequence[str], cores: list[Text], logits: Logits, rules: SecondLook
     ) -> None:
         """Raise `logits` in place. The cuts may change a text's meaning, so they lower nothing."""
         (low, high), highest = rules.between, logits.max(axis=1)
         rows = np.flatnonzero((highest > low) & (highest < high)).tolist()
-        unsigned = [self._without_sign_off(texts[row], cores[row]) for row in rows]
-        bare = {
-            row: list(chain.from_iterable(text))
-            for row, text in zip(
-                rows, self._without_calm_ends(unsigned, rules.calm_below), strict=True
-            )
-            if text != cores[row] and sum(map(len, text)) <= self.manifest.window - 2
-        }
-        read = self._read(self._enclosed(list(bare.values())), np.ones(len(bare), bool))
+        cut = {row: texts[row][:end] for row in rows if (end := sign_off_start(texts[row]))}
+        unsigned = dict(zip(cut, self._with_heat(list(cut.values())), strict=True))
+        bare = {}
+        for row in rows:
+            left = unsigned.get(row, cores[row]).without_calm_ends(rules.calm_below).sentences
+            if left != cores[row].sentences and sum(map(len, left)) <= self._window:
+                bare[row] = list(chain.from_iterable(left))
+        read = self._read(list(bare.values()), self.manifest.long_texts.passage_gate_margin)
         logits[list(bare)] = np.maximum(logits[list(bare)], read - rules.discount)
-
-    def _without_sign_off(self, text: str, core: Sentences) -> Sentences:
-        sign_off = _SIGN_OFF.search(text, len(text) - _LONGEST_SIGN_OFF)
-        return self._tokenize([text[: sign_off.start()]])[0] if sign_off else core
 
     @cached_property
     def _reader(self) -> Network:
@@ -158,23 +170,14 @@ class Cascade(SavedModel):
         first, last = self._first, self._last
         return [[first, *tokens, last] for tokens in windows]
 
-    def _without_calm_ends(
-        self, texts: list[Sentences], calm_below: float | None
-    ) -> list[Sentences]:
-        """Each text from its first heated sentence to its last, or whole if none is heated."""
-        if calm_below is None or not self._uses_reader:
-            return texts
-        size = self.manifest.window - 2
-        each = [s for text in texts if len(text) > 1 for s in text]
-        logits = self._gate(self._enclosed([sentence[:size] for sentence in each]))
-        is_cut_short = np.array([len(sentence) > size for sentence in each], bool)
-        heated = iter(((logits.max(axis=1) >= calm_below) | is_cut_short).tolist())
-
-        def core(text: Sentences) -> Sentences:
-            kept = [i for i, is_heated in enumerate(islice(heated, len(text))) if is_heated]
-            return text[kept[0] : kept[-1] + 1] if kept else text
-
-        return [core(text) if len(text) > 1 else text for text in texts]
+    def _with_heat(self, texts: Sequence[str]) -> list[Text]:
+        """A sentence that is too long for the gate to see whole counts as heated."""
+        tokenized, size = self._tokenize(texts), self._window
+        each = [sentence for text in tokenized if text[1:] for sentence in text]
+        highest = self._gate(self._enclosed([sentence[:size] for sentence in each])).max(axis=1)
+        highest[[len(sentence) > size for sentence in each]] = math.inf
+        heat = iter(highest.tolist())
+        return [Text(text, list(islice(heat, len(text))) if text[1:] else ()) for text in tokenized]
 
     def _pieces(self, number: int, text: Sentences) -> list[Piece]:
         rules = self.manifest.long_texts
@@ -188,30 +191,32 @@ class Cascade(SavedModel):
         return pieces
 
     def _windows(self, number: int, tokens: list[int]) -> list[Piece]:
-        rules, size = self.manifest.long_texts, self.manifest.window - 2
+        rules, size = self.manifest.long_texts, self._window
         if len(tokens) <= size:
             return [Piece(number, tokens)]
         windows = split_windows(tokens, size, rules.overlap)
         counted = min(len(windows), rules.most_windows_discounted)
         return [Piece(number, w, rules.window_discount * math.log(counted)) for w in windows]
 
-    def _read(self, windows: Sequence[list[int]], is_passage: NDArray[np.bool_]) -> Logits:
+    def _read(self, pieces: Sequence[list[int]], gate_delay: ArrayLike) -> Logits:
+        """The gate opens later by `gate_delay` logits, which is one number or one for each."""
+        windows = self._enclosed(pieces)
         logits = self._gate(windows)
-        share = self._readers_share(logits, windows, is_passage)
-        if self._uses_reader and len(asked := np.flatnonzero(share)):
+        if not self._uses_reader:
+            return logits
+        share = self._readers_share(logits, windows, gate_delay)
+        if len(asked := np.flatnonzero(share)):
             read = self._reader([windows[row] for row in asked.tolist()])
-            keeps = self.manifest.gate_keeps if self._uses_gate else {}
-            kept = np.array([keeps.get(label, 0) for label in self.labels])
-            logits[asked] += share[asked, None] * (1 - kept) * (read - logits[asked])
+            logits[asked] += share[asked, None] * self._readers_say * (read - logits[asked])
         return logits
 
     def _readers_share(
-        self, gate_logits: Logits, windows: Sequence[list[int]], is_passage: NDArray[np.bool_]
+        self, gate_logits: Logits, windows: Sequence[list[int]], gate_delay: ArrayLike
     ) -> NDArray[np.float64]:
         if not self._uses_gate:
             return np.ones(len(windows))
         manifest, rules = self.manifest, self.manifest.long_texts
         is_long = np.array([len(window) > rules.longer_than for window in windows])
         margin = (gate_logits - manifest.gate_opens).max(axis=1)
-        margin += rules.long_window_gate_margin * is_long - rules.passage_gate_margin * is_passage
+        margin += rules.long_window_gate_margin * is_long - np.asarray(gate_delay)
         return np.asarray((margin / manifest.gate_ramp).clip(0, 1))

@@ -2,11 +2,11 @@
 
 import re
 import unicodedata
-from functools import lru_cache
 
 import regex
 
 from unbarb_shared.text.characters import fold, undo_entities, undo_look_alikes
+from unbarb_shared.text.memo import Memo
 from unbarb_shared.text.names import words_in_address
 from unbarb_shared.text.tokens import ADDRESS
 
@@ -21,16 +21,12 @@ _LEET_IN_WORD = re.compile(r"(?<=[a-z])[01345@$]{1,2}(?=[a-z])")
 _UNLEET = str.maketrans("01345@$", "oieasas")
 _LATIN_IN_CYRILLIC = re.compile(r"(?<=[а-яіїє])[aceopxykm0]+|[aceopxykm]{1,4}(?=[а-яіїє])")
 _TO_CYRILLIC = str.maketrans("aceopxykm0", "асеорхукмо")
-_LONGEST_CACHED = 60
 
 
 def tidy(text: str) -> str:
     """`text` in lower case, without styles, invisible characters and the commonest disguises."""
     text = _SPELLED_OUT.sub(lambda word: word[0][::2], text)
-    return " ".join(
-        _tidy_cached(chunk) if len(chunk) <= _LONGEST_CACHED else _tidy_chunk(chunk)
-        for chunk in text.split()
-    )
+    return " ".join(map(_tidied.__getitem__, text.split()))
 
 
 def _tidy_chunk(chunk: str) -> str:
@@ -43,4 +39,4 @@ def _tidy_chunk(chunk: str) -> str:
     return _STRETCHED.sub(r"\1\1", chunk).strip()
 
 
-_tidy_cached = lru_cache(maxsize=50_000)(_tidy_chunk)
+_tidied = Memo(_tidy_chunk)

@@ -10,6 +10,8 @@ _END = re.compile(
     rf"(?<![.!?…।؟])(?:{_ABBREVIATION}\.|[.!?…।؟]{{2,}}+|[!?…।؟]){_CLOSERS}\s++"
     rf"|[。！？]++{_CLOSERS}\s*+|\n\s*+)"
 )
+_SIGN_OFF = re.compile(r" (?<=[^\s.!?,] )[A-Z][a-z]*,?(?: [a-z']+,?){1,7}[.!]+\s*$")
+_LONGEST_SIGN_OFF = 80
 
 
 def sentences(text: str) -> list[tuple[int, int]]:
@@ -18,3 +20,9 @@ def sentences(text: str) -> list[tuple[int, int]]:
     if not ends or ends[-1] < len(text):
         ends.append(len(text))
     return list(zip([0, *ends], ends, strict=False))
+
+
+def sign_off_start(text: str) -> int | None:
+    """Where a last sentence with no stop before it may start, as in "go away Have a nice day."."""
+    found = _SIGN_OFF.search(text, len(text) - _LONGEST_SIGN_OFF)
+    return found.start() if found else None

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from unbarb_shared.text.characters import OTHER_SCRIPT_WORD, fold
 from unbarb_shared.text.markup import MAY_HOLD_MARKUP, without_inner_markup
+from unbarb_shared.text.memo import Memo
 from unbarb_shared.text.names import split_name, words_in_address
 from unbarb_shared.text.spelling import LONGEST, Reading, respell, split_words
 from unbarb_shared.text.vocabulary import charged, is_common, ranks
@@ -45,7 +45,8 @@ _DISGUISED_WORD_OR_MARK = re.compile(
     r"((?:[^\W_]|[@$])+(?:[*#%!|+€£']+(?:[^\W_]|[@$])+)*\**)|(\S)\2*"
 )
 _SEPARATOR = re.compile(r"[._~^/ -]")
-_LONGEST_CACHED = 60
+_MAY_JOIN_CHUNKS = re.compile(r" \S \S(?!\w)")
+_MOST_CHUNKS_WITH_OFFSETS = 30_000
 
 
 def tokenize(text: str) -> list[Token]:
@@ -53,37 +54,33 @@ def tokenize(text: str) -> list[Token]:
     return [
         Token(chunk.start() + start, chunk.start() + end, plain, kind, inside)
         for chunk in _CHUNK.finditer(text)
-        for start, end, plain, kind, inside in _read(chunk[0])[1]
+        for start, end, plain, kind, inside in _tokens_of[chunk[0]]
     ]
 
 
 def normalize(text: str) -> str:
     """What `text` says: its tokens, joined by spaces."""
-    return " ".join([_read(chunk)[0] for chunk in _CHUNK.findall(text)])
+    is_simple = "<" not in text and not _MAY_JOIN_CHUNKS.search(text)  # `split` is quicker
+    return " ".join(map(_said_by.__getitem__, text.split() if is_simple else _CHUNK.findall(text)))
 
 
-def _read(chunk: str) -> tuple[str, tuple[Token, ...]]:
-    return _read_cached(chunk) if len(chunk) <= _LONGEST_CACHED else _read_chunk(chunk)
-
-
-def _read_chunk(chunk: str) -> tuple[str, tuple[Token, ...]]:
+def _read_chunk(chunk: str) -> tuple[Token, ...]:
     is_plain = chunk.isascii() and chunk.isprintable() and "&" not in chunk
     if is_plain and not MAY_HOLD_MARKUP.search(chunk):
         folded = chunk.lower()
         if folded in ranks():
-            return folded, (Token(0, len(chunk), folded, "word"),)
-        tokens = tuple(_pieces(folded, chunk, 0, len(chunk)))
-    else:
-        folded, starts, ends = without_inner_markup(fold(chunk))
-        cased = "".join(
-            char.upper() if chunk[start].isupper() and char.isascii() else char
-            for char, start in zip(folded, starts, strict=True)
-        )
-        tokens = _relocate(_pieces_in_any_script(folded, cased), starts, ends)
-    return " ".join(map(_read_aloud, tokens)), tokens
+            return (Token(0, len(chunk), folded, "word"),)
+        return tuple(_pieces(folded, chunk, 0, len(chunk)))
+    folded, starts, ends = without_inner_markup(fold(chunk))
+    cased = "".join(
+        char.upper() if chunk[start].isupper() and char.isascii() else char
+        for char, start in zip(folded, starts, strict=True)
+    )
+    return _relocate(_pieces_in_any_script(folded, cased), starts, ends)
 
 
-_read_cached = lru_cache(maxsize=50_000)(_read_chunk)
+_tokens_of = Memo(_read_chunk, _MOST_CHUNKS_WITH_OFFSETS)
+_said_by = Memo(lambda chunk: " ".join(map(_read_aloud, _tokens_of[chunk])))
 
 
 def _relocate(tokens: Iterator[Token], starts: list[int], ends: list[int]) -> tuple[Token, ...]:
