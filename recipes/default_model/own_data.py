@@ -1,6 +1,7 @@
 """The project's written posts and its labels for public ones. `data/README.md` has the codes."""
 
 import hashlib
+import json
 import zlib
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from unbarb_shared import labels
+from unbarb_shared.records import Edit, apply_edits
 
 OWN_DATA = Path(__file__).parent.parent / "data"
 LABELS = list(labels.LABELS)
@@ -26,6 +28,8 @@ _TARGETS_OF_CODE: dict[str, dict[str, float]] = {
     "s": {"self_harm": 0.98},
 }
 """Where a post has several codes, a later one overrides an earlier one."""
+_STILL_ABUSIVE = {"toxic": 0.8, "insult": 0.7, "severe_toxic": 0.0, "self_harm": 0.0}
+_CIVIL = {"toxic": 0.08, "insult": 0.02, "severe_toxic": 0.0, "threat": 0.0}
 
 
 def targets_of(codes: pd.Series) -> pd.DataFrame:
@@ -69,6 +73,29 @@ def with_own_labels(public: pd.DataFrame, folder: Path, last_round: int) -> pd.D
     rows.loc[labelled, LABELS] = blended.fillna(theirs)
     rows.loc[labelled, "set"] = "labelled"
     return rows
+
+
+def ratings(texts: pd.Series, folder: Path, last_round: int) -> pd.DataFrame:
+    """Each rated rewrite of one of `texts`: its `original`, its `edits` and its `rating`."""
+    rows = _read(sorted(folder.glob("ratings/*.tsv")), ["digest", "rest"], last_round)
+    rows["original"] = rows.digest.map(dict(zip(texts.map(digest), texts, strict=True)))
+    rows["rating"] = [rest[0] for rest in rows.rest]
+    rows["edits"] = [
+        [Edit(**dict(zip(Edit.model_fields, edit, strict=True))) for edit in json.loads(rest[2:])]
+        for rest in rows.rest
+    ]
+    return rows.dropna()[["original", "edits", "rating", "round"]]
+
+
+def rated_rewrites(texts: pd.Series, folder: Path, last_round: int) -> pd.DataFrame:
+    """They show the model what abuse is left once the rude words are gone, as it must judge."""
+    rows = ratings(texts, folder, last_round)
+    rewritten = map(apply_edits, rows.original, rows.edits)
+    rows = rows.assign(text=[text.replace("[…]", "").strip() for text in rewritten])
+    rows = rows.loc[["**" not in text for text in rows.text]]  # the model reads through masks
+    targets = [_STILL_ABUSIVE if rating == "a" else _CIVIL for rating in rows.rating]
+    rows = rows[["text", "original", "round"]].join(pd.DataFrame(targets, rows.index, LABELS))
+    return rows.assign(set="rewrites", language="en")
 
 
 def _read(paths: list[Path], columns: list[str], last_round: int) -> pd.DataFrame:

@@ -23,7 +23,8 @@ class Round(NamedTuple):
 
     def scale(self, name: str) -> float:
         """For the set of that name."""
-        return self.own if name in ("written", "labelled") else self.stressed.get(name, self.public)
+        is_own = name in ("written", "labelled", "rewrites")
+        return self.own if is_own else self.stressed.get(name, self.public)
 
 
 class Pruning(NamedTuple):
@@ -70,10 +71,12 @@ ENGLISH = Plan(
         Round(1.1e-4, 0.9, 1.1, {"jigsaw": 1.5, "edos": 1.8, "implicit_hate": 1.8, "olid": 1.4}),
         Round(6e-5, 0.4, 0.5, {"jigsaw": 0.9, "edos": 1, "implicit_hate": 0.7, "olid": 0.8}),
         Round(3e-4, 1.1, 1, {"jigsaw": 1.4, "dynahate": 2, "cad": 2, "edos": 1.6, "olid": 1.7}),
+        Round(2e-4, 0.7, 1, {"jigsaw": 1.4, "dynahate": 2, "cad": 2, "edos": 1.2, "olid": 1.2}),
     ],
     english_shares={
         "written": (1, 1),
         "labelled": (1, 0.7),
+        "rewrites": (1, 1),
         "jigsaw": (0.55, 0.17),
         "jigsaw_partial": (0.3, 0.02),
         "dynahate": (0.5, 0.5),

@@ -1,11 +1,8 @@
 """Learn the check on rewrites from their ratings: python -m recipes.lexicon.train_critic DATA"""
 
-import hashlib
-import json
 import logging
 import sys
 from collections import Counter
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -15,11 +12,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import cross_val_predict
 
+from recipes.default_model.own_data import OWN_DATA, ratings, written_posts
 from unbarb_neutralizer.languages.en.critic import features
 from unbarb_neutralizer.languages.en.lexicon import FOLDER
-from unbarb_shared.records import Edit
 
-_OURS = Path(__file__).parent.parent / "data"
 _SETS = (
     "cad davidson edos jigsaw measuring_hate_speech olid paradetox plain_reddit plain_tweets sbic "
     "toxic_spans toxichat"
@@ -29,16 +25,11 @@ _FEWEST_REWRITES = 3
 logger = logging.getLogger(__name__)
 
 
-def rated(train: Path) -> Iterator[tuple[str, list[Edit], str]]:
-    """Each rated post, the edits that were made to it, and its code."""
-    texts = [t for name in _SETS.split() for t in pd.read_parquet(train / f"{name}.parquet").text]
-    for path in (_OURS / "written" / "en").glob("*.tsv"):
-        texts += [line.partition("\t")[2] for line in path.read_text("utf-8").splitlines()]
-    by_digest = {hashlib.sha256(text.encode()).hexdigest()[:12]: text for text in texts}
-    for line in (_OURS / "ratings" / "rewrites.tsv").read_text("utf-8").splitlines():
-        digest, code, edits = line.split("\t")
-        fields = [dict(zip(Edit.model_fields, edit, strict=True)) for edit in json.loads(edits)]
-        yield by_digest[digest], [Edit(**edit) for edit in fields], code
+def rated(train: Path) -> pd.DataFrame:
+    """Each rated post, the edits that were made to it, and its rating."""
+    sets = [pd.read_parquet(train / f"{name}.parquet").text for name in _SETS.split()]
+    texts = pd.concat([*sets, written_posts(OWN_DATA, sys.maxsize).text])
+    return ratings(texts, OWN_DATA, sys.maxsize)
 
 
 def train(rewrites: list[dict[str, float]], codes: np.ndarray) -> str:
@@ -63,6 +54,6 @@ def train(rewrites: list[dict[str, float]], codes: np.ndarray) -> str:
 
 if __name__ == "__main__":
     logging.basicConfig(level=logging.INFO, format="%(message)s")
-    posts, edits, codes = zip(*rated(Path(sys.argv[1]) / "train"), strict=True)
-    table = train(list(map(features, posts, edits)), np.array(codes))
+    rows = rated(Path(sys.argv[1]) / "train")
+    table = train(list(map(features, rows.original, rows.edits)), np.array(list(rows.rating)))
     (FOLDER / "critic.txt").write_text(table, encoding="utf-8")
