@@ -149,3 +149,37 @@ def test_someone_who_asks_for_help_is_not_silenced_by_a_list():
     text = "they call me a glorp and a faggot and I can't go on [self_harm=0.9]"
     [result] = Moderator(Tagged(), Policy(block=["glorp"])).moderate([text])
     assert (result.output, result.review) == (text, "self_harm")
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "ph@gg1t", "tr4n1es", "wetbackses", "n1ggahzes", "zigger", "zaggots", "fakkot", "w3tbacl",
+        "ragfuckinghead", "slantface", "mongrels", "spook", "cotton picker", "half breed",
+    ],
+)  # fmt: skip
+def test_a_word_that_is_near_a_slur_counts_where_someone_is_addressed_by_it(form):
+    assert judge(f"What a tidy shed, {form}.").reason == "slur"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "We adopted a mongrel, and fireworks spook her",
+        "Bring a shaker, strainer, jigger.",
+        "Good episode, Bender.",
+        "Thanks, Gaylord!",
+        "The stream is slow, laggy.",
+        "Sleep well, tigger.",
+        "The horse nickers at the cotton picker in the barn",
+        "Prices are higger than last year",
+        "I speak Thai, hmong.",
+    ],
+)
+def test_such_a_word_passes_elsewhere(text):
+    assert judge(text).output == text
+
+
+def test_a_disguise_does_not_let_a_reclaimed_slur_past_the_rules():
+    assert judge("Good game, my n1gga").output == "Good game, my friend"
+    assert judge("Good game, my n1gg@hz").action != "passed"

@@ -7,8 +7,9 @@ from string import punctuation
 from typing import Literal, NamedTuple, Protocol
 
 from unbarb_neutralizer.languages import is_english
+from unbarb_neutralizer.languages.en.grammar import YOU
 from unbarb_neutralizer.languages.en.mentions import is_part_of_a_name, is_reported
-from unbarb_neutralizer.languages.en.slur_forms import SlurForms
+from unbarb_neutralizer.languages.en.slur_forms import NEAR_SLUR, SlurForms
 from unbarb_neutralizer.matching.blocklist import Blocklist
 from unbarb_neutralizer.matching.disguises import Disguises, spelled_out
 from unbarb_neutralizer.matching.draft import Change, Draft, edits_text
@@ -98,12 +99,16 @@ class _English:
         self._demeaning = rulebook.demeaning.difference(rulebook.allowed)
         self._passes = [_only(rules, KEEP, "!hate") for rules in rulebook.strong]
         slurs = {word for rules in self._passes for word in _only(rules, "!hate")}
-        self._forms = SlurForms(rulebook.slurs.difference(rulebook.allowed), rulebook.coining)
+        with_forms = (rulebook.slurs | rulebook.reclaimed).difference(rulebook.allowed)
+        self._forms = SlurForms(with_forms, rulebook.coining, rulebook.slur_stems)
         self._watched = {*slurs, *rulebook.own, *self._demeaning}
-        listed = set(self._watched)
+        listed = self._watched - {NEAR_SLUR}
+        self._whole = {*with_forms, *rulebook.own, *self._demeaning}
+        """The words that count by themselves, and so are not read as a form of another."""
         if self._blocklist:
             self._watched |= self._blocklist.key_words
             listed |= self._blocklist.words
+            self._whole |= self._blocklist.words
         self._disguises = Disguises(listed)
         self._harmless: set[str] = set()
         """Chunks of text that were examined, so that most posts cost only look-ups."""
@@ -144,13 +149,26 @@ class _English:
         for at in draft.unclaimed():
             if words[at].plain in self._demeaning and is_reported(words, at, at + 1):
                 hits.append(Hit(words[at].start, words[at].end, "cited"))
+            elif words[at].plain in self._rulebook.reclaimed and self._is_hidden(text, words, at):
+                hits.append(Hit(words[at].start, words[at].end, "slur"))
         return sorted(hits)
+
+    def _is_hidden(self, text: str, words: list[Token], index: int) -> bool:
+        """Whether a word is so well disguised that the rules, which would reword it, miss it."""
+        word = words[index]
+        if word.kind != "word" or self._is_innocent(text, words, index):
+            return False
+        written = text[word.start : word.end]
+        seen = {written.lower(), *normalize(written).split()}
+        return self._rulebook.reclaimed.isdisjoint(seen)
 
     def _is_suspect(self, written: str) -> bool:
         bare = written.lower().strip(punctuation)
         if bare in ranks() and "$" not in written and bare not in self._watched:
             return not self._watched.isdisjoint(written)
         if not self._watched.isdisjoint(map(self._forms.listed_form, normalize(written).split())):
+            return True
+        if any(self._forms.find(written)):
             return True
         if " " not in written and not self._disguises.may_hold_a_word(written):
             return False
@@ -172,6 +190,13 @@ class _English:
                 word = Token(*address, word.plain, "link")
             if word[:3] not in seen:
                 found.append(word)
+        known = [word[:2] for word in (*words, *found) if word.plain in self._whole]
+        for form in self._forms.find(text):
+            is_policys = text[form.start : form.end].lower() in self._rulebook.allowed
+            if not is_policys and form[:2] not in known and not enclosing(addresses, form.start):
+                found = [word for word in found if not form.start <= word.start < form.end]
+                found.append(form)
+        found.sort(key=_start)
         spans = [word[:2] for word in found if word.kind == "word"]
         return sorted([*found, *(w for w in words if not enclosing(spans, w.start))], key=_start)
 
@@ -187,6 +212,8 @@ class _English:
             return len(word.plain) < _SHORTEST_IN_ADDRESS or word.plain in names
         if word_around(text, word.start, word.end) in self._rulebook.lookalikes:
             return True
+        if word.plain in self._rulebook.slurs_or_names and text[word.start : word.end].istitle():
+            return not YOU.intersection(w.plain for w in words[max(index - 2, 0) : index])
         return word.plain in names and is_part_of_a_name(text, words, index)
 
 
