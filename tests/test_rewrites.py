@@ -15,6 +15,8 @@ from unbarb_neutralizer.languages.en.critic import risks
 from unbarb_neutralizer.matching.draft import Draft
 from unbarb_neutralizer.matching.reading import Reading
 from unbarb_neutralizer.matching.rulebook import Rulebook, _built_in
+from unbarb_neutralizer.rewriters.cut import cut, sentences_of
+from unbarb_neutralizer.rewriters.fallback import with_masks
 from unbarb_neutralizer.screening import offending_spans, verdicts
 from unbarb_shared.text import Token
 
@@ -68,7 +70,29 @@ def first(text, **policy):
         ("It's a pain in the ass", "It's a pain in the neck"),
         ("That really pisses me off", "That really annoys me"),
         ("HOLY SHIT THAT WAS CLOSE", "OH MY GOD THAT WAS CLOSE"),
+        ("Come the fuck on, bus", "Come on, bus"),
+        ("Exams make me give no fucks", "Exams make me not care"),
+        ("That shortcut will bite the team in the ass", "That shortcut will bite the team"),
+        ("My boss always on my ass about forms", "My boss always on my case about forms"),
+        ("The airline fucked us again", "The airline failed us again"),
+        ("The ferry plan is p fucked", "The ferry plan is p messed up"),
+        ("Shit bout to get loud", "It's bout to get loud"),
+        ("We don't have shit else to read", "We don't have anything else to read"),
+        ("The rain turned it to shit", "The rain turned it into a mess"),
+        ("They bitch and moan about parking", "They moan about parking"),
+        ("They treat us like idiots", "They treat us with contempt"),
+        # "Your ass" is a pronoun, and its verb agrees.
+        ("I swear your ass lives at the gym", "I swear you live at the gym"),
+        ("Your ass always misses the train", "You always miss the train"),
+        ("My ass needs a nap", "I need a nap"),
+        ("I told her ass to bring a coat", "I told her to bring a coat"),
+        ("I'm taking my ass to bed", "I'm taking myself to bed"),
         # One word, many jobs.
+        ("It is a real shit situation", "It is a real terrible situation"),
+        ("It was an idiot decision", "It was a senseless decision"),
+        ("Night shifts make you stupid", "Night shifts make you less sharp"),
+        ("The new rule is stupid.", "The new rule makes no sense."),
+        ("Stairs are a bitch xx", "Stairs are a pain xx"),
         ("The food was shit.", "The food was terrible."),
         ("It was a shit game", "It was a terrible game"),
         ("Pack your shit", "Pack your stuff"),
@@ -93,6 +117,10 @@ def first(text, **policy):
         ("See a.org/best-damn-pie for the damn pie", "See a.org/best-damn-pie for the pie"),
         ("Ask Dick about the damn key", "Ask Dick about the key"),
         ("Great game #fuckyeah #win", "Great game #win"),
+        ("The damn vote is today #losers #vote", "The vote is today #vote"),
+        ("The damn vote is today #MayorIsALiar", "The vote is today"),
+        ("The damn vote is today #zorvikmoron", "The vote is today"),
+        ("A damn good gig #punk #oxymoron", "A good gig #punk #oxymoron"),
     ],
 )
 def test_rewrite(text, expected):
@@ -219,6 +247,38 @@ def test_a_word_that_no_rule_lists_is_dropped_where_the_sentence_allows():
 def test_the_critic_sees_what_a_rewrite_leaves(text, fault):
     found = risks(text, rewrites(text)[0].edits)._asdict()
     assert found[fault] > 0.5 if fault else max(found.values()) < 0.1
+
+
+@pytest.mark.parametrize(
+    ("text", "is_masked"),
+    [
+        ("Those bastards closed the lane", False),
+        ("A bunch of greedy pricks run it", False),
+        ("She is a bitch and a half", False),
+        ("That bolt was a bastard", True),
+        ("I am such a dumbass", True),
+    ],
+)
+def test_a_mask_never_stands_for_a_name_that_people_are_called(text, is_masked):
+    masks = with_masks(Reading(text, RULEBOOK), Policy(), unlisted_too=False)
+    assert any(masks) == is_masked
+
+
+@pytest.mark.parametrize(
+    ("rest", "is_kept"),
+    [
+        (" and it shows in every post here.", False),
+        (" and you need to grow up soon.", False),
+        (", and everyone on the forum knows it.", False),
+        (". And they are all laughing about the mess.", False),
+        (", the fuse is behind the glovebox.", True),
+        (" and you forgot to close the valve.", True),
+    ],
+)
+def test_a_cut_leaves_no_clause_that_carries_the_abuse_on(rest, is_kept):
+    reading = Reading(f"You are an idiot{rest}", RULEBOOK)
+    sentence = sentences_of(reading)[0]
+    assert bool(cut(reading, sentence.without({sentence.clauses[0]}), Policy())) == is_kept
 
 
 WORDS = (

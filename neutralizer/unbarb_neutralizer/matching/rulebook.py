@@ -80,6 +80,7 @@ class Rulebook:
         self.slur_stems = parser.words_of("slur_stem")
         self.slurs_or_names = parser.words_of("slur_or_name")
         self.reclaimed = parser.words_of("reclaimed")
+        self.names_in_tags = parser.words_of("name_in_a_tag")
         self.put_downs = parser.words_of("put_down")
         self.harm = parser.words_of("harm")
         self.filler = parser.words_of("filler")

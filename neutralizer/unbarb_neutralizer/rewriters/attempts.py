@@ -7,11 +7,15 @@ from unbarb_neutralizer.languages.en.lexicon import blame, parts_of_speech
 from unbarb_neutralizer.languages.en.repair import Swap
 from unbarb_neutralizer.matching.draft import Change, edits_text
 from unbarb_neutralizer.matching.reading import Reading, allowed_word_removals
+from unbarb_neutralizer.matching.syntax import Rule
+from unbarb_neutralizer.matching.words import enclosing, hashtags
 from unbarb_shared.records import Edit
-from unbarb_shared.text.vocabulary import charged, is_common
+from unbarb_shared.text.vocabulary import charged, is_common, ranks
 
 _MOST_SUSPECTS = 4
 _ODD_WORD_BLAME = 0.3
+_SHORTEST_INSIDE = 5
+_IN_A_HASHTAG = Rule("name_calling.hashtag", (), 0, 1, ("",))
 
 
 class Attempt(NamedTuple):
@@ -32,20 +36,39 @@ class Rewrite(NamedTuple):
 
 def attempts(reading: Reading) -> Iterator[Attempt]:
     """Strong words; mild words too; the rules' second choices; then names that no rule lists."""
-    yield _attempt(reading.strong_changes)
+    yield _attempt(reading, reading.strong_changes)
     changes = reading.with_mild_rules.changes()
     if changes != reading.strong_changes:
-        yield _attempt(changes)
+        yield _attempt(reading, changes)
     if any(change.rule.choices[1:] for change in changes):
-        yield _attempt(changes, choice=1)
+        yield _attempt(reading, changes, choice=1)
     if unlisted := suspects(reading)[:_MOST_SUSPECTS]:
         draft = reading.with_mild_rules.supposing(unlisted, "<word>")
         if (more := draft.apply([reading.rulebook.unlisted]).changes()) != changes:
-            yield _attempt(more)
+            yield _attempt(reading, more)
 
 
-def _attempt(changes: list[Change], choice: int = 0) -> Attempt:
-    return Attempt(list(filter(edits_text, changes)), choice, allowed_word_removals(changes))
+def _attempt(reading: Reading, changes: list[Change], choice: int = 0) -> Attempt:
+    edits = [*filter(edits_text, changes), *_names_in_hashtags(reading, changes)]
+    edits.sort(key=lambda change: change.first)
+    return Attempt(edits, choice, allowed_word_removals(changes))
+
+
+def _names_in_hashtags(reading: Reading, changes: list[Change]) -> Iterator[Change]:
+    """A hashtag is a label, so even a mild name in one is thrown at someone."""
+    if not (tags := hashtags(reading.text)):
+        return
+    claimed = {index for change in changes for index in range(change.first, change.last)}
+    names = reading.rulebook.names_in_tags
+    for index, word in enumerate(reading.words):
+        if index in claimed or word.kind != "word" or not enclosing(tags, word.start):
+            continue
+        is_run_together = word.plain not in ranks() and any(
+            len(name) >= _SHORTEST_INSIDE and name in word.plain
+            for name in reading.rulebook.strong_names
+        )
+        if word.plain in names or is_run_together:
+            yield Change(index, index + 1, _IN_A_HASHTAG)
 
 
 def suspects(reading: Reading) -> list[int]:

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from unbarb_neutralizer.languages.en.clauses import opens_clause, stands_alone
+from unbarb_neutralizer.languages.en.clauses import goes_on, opens_clause, stands_alone
 from unbarb_neutralizer.languages.en.repair import Swap
 from unbarb_neutralizer.matching.draft import Change
 from unbarb_neutralizer.matching.reading import Reading
@@ -47,12 +47,16 @@ class Sentence(NamedTuple):
     whole: Part
     clauses: list[Part]
     free_clauses: list[Part]
+    sequels: list[Part]
+    """The clauses that would carry on any abuse before them."""
 
     def without(self, abusive: set[Part]) -> list[Part]:
         """What must go. A clause that leans on an abusive one goes with it."""
         if abusive.isdisjoint(self.clauses):
             return [self.whole] if self.whole in abusive else []
-        return [part for part in self.clauses if part in abusive or part not in self.free_clauses]
+        start = min(part.first for part in self.clauses if part in abusive)
+        gone = abusive.union(part for part in self.sequels if part.first > start)
+        return [part for part in self.clauses if part in gone or part not in self.free_clauses]
 
 
 def sentences_of(reading: Reading) -> list[Sentence]:
@@ -70,7 +74,8 @@ def sentences_of(reading: Reading) -> list[Sentence]:
             bounds = [first, *(at for at in inside[1:] if opens_clause(words, at)), last]
             clauses = [part(*pair) for pair in pairwise(bounds)]
             free = [clause for clause in clauses if stands_alone(words[clause.first : clause.last])]
-            found.append(Sentence(part(first, last), clauses, free))
+            sequels = [clause for clause in free if goes_on(words[clause.first : clause.last])]
+            found.append(Sentence(part(first, last), clauses, free, sequels))
     return found
 
 
@@ -88,12 +93,21 @@ def cut(reading: Reading, parts: list[Part], policy: Policy) -> Rewrite | None:
     runs = [list(run) for gone, run in groupby(seen, dropped.__contains__) if gone]
     if not _is_enough(reading, kept) or len(runs) > 1:
         return None
+    if runs and _is_carried_on(reading, runs[0][-1]):
+        return None
     attempt = next(attempts(reading))
     attempt = attempt._replace(
         changes=[c for c in attempt.changes if dropped.isdisjoint(range(c.first, c.last))],
         allowed_word_removals=[s for s in attempt.allowed_word_removals if s.first not in dropped],
     )
     return replace(reading, attempt, policy, [Swap(r[0], r[-1] + 1, CUT, "cut") for r in runs])
+
+
+def _is_carried_on(reading: Reading, last_cut: int) -> bool:
+    """Whether the next sentence is joined to the abuse, as in "[…] And they all know it."."""
+    following = (s.whole for s in sentences_of(reading) if s.whole.first > last_cut)
+    words = next((reading.words[part.first : part.last] for part in following), [])
+    return bool(words) and words[0].plain == "and" and goes_on(words)
 
 
 def _is_enough(reading: Reading, kept: int) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from unbarb_neutralizer.languages.en.mentions import is_said_of_people
 from unbarb_neutralizer.matching.draft import Change
 from unbarb_neutralizer.matching.reading import Reading
 from unbarb_neutralizer.matching.syntax import MASK, Rule
@@ -20,6 +21,8 @@ _UNLISTED = Rule("unlisted.masked", (), 0, 1, (MASK,))
 def with_masks(reading: Reading, policy: Policy, *, unlisted_too: bool) -> Iterator[Rewrite]:
     """The listed words are masked. If that is not enough, so is the likeliest other one."""
     attempt = next(attempts(reading))
+    if any(_calls_a_name(reading, change) for change in attempt.changes):
+        return
     changes = list(map(_as_mask, attempt.changes))
     if changes and (rewrite := replace(reading, attempt._replace(changes=changes), policy)):
         yield rewrite
@@ -29,10 +32,22 @@ def with_masks(reading: Reading, policy: Policy, *, unlisted_too: bool) -> Itera
             yield rewrite
 
 
+def _calls_a_name(reading: Reading, change: Change) -> bool:
+    """Whether a reader would take the mask for a name, as in "those *******"."""
+    if change.rule.choices == (MASK,) or is_own(change) or _as_mask(change) is change:
+        return False
+    words, names = reading.words, reading.rulebook.names
+    return any(
+        words[at].plain in names and is_said_of_people(words, at)
+        for at in range(change.first, change.last)
+    )
+
+
 def _as_mask(change: Change) -> Change:
     """Swearing that only adds force is still dropped, and "stupid" is still reworded."""
     is_mild = not is_swearing(change) and not is_verdict(change)
-    if change.rule.name == INTENSIFIER or is_own(change) or is_mild:
+    is_a_tag = change.rule.name.endswith(".hashtag")
+    if change.rule.name == INTENSIFIER or is_own(change) or is_mild or is_a_tag:
         return change
     return change._replace(rule=change.rule._replace(choices=(MASK,)))
 

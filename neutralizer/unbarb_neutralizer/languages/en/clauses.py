@@ -2,7 +2,7 @@
 
 import re
 
-from unbarb_neutralizer.languages.en.grammar import YOU
+from unbarb_neutralizer.languages.en.grammar import HE_OR_SHE, YOU
 from unbarb_neutralizer.languages.en.lexicon import parts_of_speech
 from unbarb_shared.text import Token, normalize
 
@@ -22,6 +22,16 @@ _HELPING = frozenset(
 _BRUSH_OFF = frozenset("get go stop quit grow shut".split()) | _HELPING - {"don't", "do"}
 _CONTRACTED = ("'s", "'re", "'m", "'ve", "'ll", "'d")
 _ADVICE = re.compile(r"(?:you|u) (?:need|have to|can|should|must|just|forgot|missed)\b")
+_SCOLDING = re.compile(
+    r"(?:you|u) (?:need|have|can|should|must|just) (?:to |just |really )*"
+    r"(?:grow|get (?:a|lost|out|help|over)|stop|shut|leave|go|learn|be|quit|know|feel|never)\b"
+)
+_THEY = frozenset("they them their they're theyre themselves".split())
+_POINTING_BACK = frozenset("it it's its that that's thats this".split())
+_IRREGULAR = {
+    "is": "are", "was": "were", "isn't": "aren't", "wasn't": "weren't", "has": "have",
+    "does": "do", "doesn't": "don't", "doesnt": "don't", "goes": "go",
+}  # fmt: skip
 _FEWEST_WORDS = 4
 
 
@@ -47,6 +57,29 @@ def stands_alone(clause: list[Token]) -> bool:
     opener = words[words[0].endswith("ly")]
     lacks_subject = _is_finite(opener) and not opener.endswith(_CONTRACTED)
     return _has_a_verb(words) and not lacks_subject and not is_about_you
+
+
+def goes_on(clause: list[Token]) -> bool:
+    """Whether a clause that follows abuse carries it on, as "and it shows in every post" does."""
+    words = [word.plain for word in clause if word.kind == "word"]
+    if _SCOLDING.search(" ".join(words)) or not HE_OR_SHE.isdisjoint(words):
+        return True
+    if words[:1] == ["and"]:
+        return not _THEY.isdisjoint(words) or not _POINTING_BACK.isdisjoint(
+            [*words[1:2], words[-1]]
+        )
+    return False
+
+
+def agreeing(verb: str, pronoun: str) -> str | None:
+    """The form of a singular verb that goes with "I", "you" or "they". None for other words."""
+    if verb in _IRREGULAR:
+        return None if pronoun == "I" and verb.startswith(("is", "was")) else _IRREGULAR[verb]
+    if not any(verb in parts_of_speech()[kind] for kind in ("verb_s", "plural")):  # "lives" is both
+        return None
+    if verb.endswith("ies") and len(verb) > 4:
+        return verb[:-3] + "y"
+    return verb[:-2] if verb.endswith(("sses", "shes", "ches", "xes")) else verb[:-1]
 
 
 def is_statement(sentence: str) -> bool:

@@ -44,6 +44,14 @@ _OF_ONESELF = re.compile(
     r"(?:^| )(?:i'm|im|i am|i was|i feel|i felt|i look|i looked|me feel|i'm feeling)"
     r"(?: (?:so|such|just|really|too|being|like|a|an|bit|of|the|total|complete|absolute))*$"
 )
+_OF_MANY = re.compile(
+    r"(?:^| )(?:these|those|them|you|y'all|yall|all the|(?:bunch|pack|load|full) of|such|are"
+    r"|they're)(?: \w+)?$"
+)
+_OF_ONE = re.compile(
+    r"(?:^| )(?:(?:he's|she's|hes|shes|you're|youre|(?:he|she) (?:is|was)|you are)"
+    r"(?: \w+)? an?(?: \w+)?|you)$"
+)
 _BEING = _set("am was i'm im feel felt look looked been")
 _BREAKS = _set(", and but that this these those he she they of with to by at for about")
 _WORKS = _set(
@@ -92,6 +100,13 @@ def is_said_of_oneself(words: list[Token], index: int) -> bool:
     said = [] if start is None else before[start:]
     is_likened = not _BEING.isdisjoint(said[:3]) and len(said) <= _REACH // 2 + 1
     return is_likened and YOU.isdisjoint(said) and _BREAKS.isdisjoint(said)
+
+
+def is_said_of_people(words: list[Token], index: int) -> bool:
+    """Whether a name is plainly given to others, as in "those bastards" or "she is a bitch"."""
+    name, before = words[index].plain, " ".join(_before(words, index))
+    is_plural = name.endswith("s") and not name.endswith("ss")
+    return bool((_OF_MANY if is_plural else _OF_ONE).search(before))
 
 
 def is_part_of_a_name(text: str, words: list[Token], index: int) -> bool:

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from unbarb_neutralizer.languages.en.clauses import agreeing
 from unbarb_neutralizer.matching.words import EDGE, EMOJI, enclosing, hashtags
 from unbarb_shared.records import Edit
 from unbarb_shared.text import Token
@@ -15,6 +16,8 @@ _PAIRS = {"*": "*", "_": "_", "~": "~", '"': '"', "'": "'", "(": ")", "[": "]", 
 _VOWEL_SOUND = re.compile(
     r"(?!uni[^nmd]|us[aeu]|ut[aeio]|ur[aio]|uk|eu|one\b|once)[aeiou]|hour|hono|honest|heir|8|1[18]\b"
 )
+_PRONOUNS = frozenset(["I", "you", "they"])
+_BEFORE_A_VERB = frozenset("always never still just".split())
 _NOWHERE = Token(0, 0, EDGE, "mark")
 
 
@@ -46,7 +49,7 @@ class _Mender:
         """Words before this index are already edited or passed."""
 
     def edits(self, swaps: list[Swap]) -> list[Edit]:
-        runs = self._join_neighbours(self._widen_to_hashtags(swaps))
+        runs = self._join_neighbours(self._with_agreement(self._widen_to_hashtags(swaps)))
         for swap, following in zip(runs, [*runs[1:], None], strict=False):
             ceiling = following.first if following else len(self._words)
             if swap.text:
@@ -85,6 +88,19 @@ class _Mender:
                 swap = Swap(first, last, swap.text if in_sentence else "", swap.rule)
             widened.append(swap)
         return widened
+
+    def _with_agreement(self, swaps: list[Swap]) -> list[Swap]:
+        """A pronoun that takes the place of a noun takes its own verb: "you live"."""
+        edited, agreed = {swap.first for swap in swaps}, []
+        for swap in swaps:
+            at = swap.last + (self._word(swap.last).plain in _BEFORE_A_VERB)
+            is_subject = swap.text in _PRONOUNS and swap.rule.endswith(".as_subject")
+            verb = agreeing(self._word(at).plain, swap.text) if is_subject else None
+            if verb and edited.isdisjoint(range(swap.last, at + 1)):
+                said = [swap.text, *map(self._written, range(swap.last, at)), verb]
+                swap = swap._replace(last=at + 1, text=" ".join(said))
+            agreed.append(swap)
+        return agreed
 
     def _join_neighbours(self, swaps: list[Swap]) -> list[Swap]:
         """Mending looks at the words on both sides, so those must be unedited."""
