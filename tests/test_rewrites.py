@@ -86,6 +86,8 @@ def first(text, **policy):
         ("I think shit is fine now", "I think it is fine now"),
         ("That shit is fine now", "That stuff is fine now"),
         ("Fuck this homework", "Forget this homework"),
+        ("They treat the crew like shit", "They treat the crew like dirt"),
+        ("What the fuck is wrong with it?", "What is wrong with it?"),
         # "Your ass" is a pronoun, and its verb agrees.
         ("I swear your ass lives at the gym", "I swear you live at the gym"),
         ("Your ass always misses the train", "You always miss the train"),
