@@ -75,7 +75,7 @@ def verdicts(moderator, texts=forum.EXAMPLES):
         ("lstm", {"vectors": "glove.txt"}),
         ("gru", {"encoder": "bert"}),
         ("transformer", {"encoder": "bert", "rate": 3e-3}),
-        pytest.param("fast", {}, marks=pytest.mark.xfail(reason="it learns a new label weakly")),
+        ("fast", {}),
     ],
 )
 def test_each_kind_learns_the_forum_and_saves_no_pickle(home, tmp_path, monkeypatch, kind, options):
@@ -97,6 +97,8 @@ def test_each_kind_learns_the_forum_and_saves_no_pickle(home, tmp_path, monkeypa
         threat, harmless = moderator.moderate(["I am going to kill you.", "I am a gay Muslim."])
         assert "threat" in threat.labels
         assert harmless.action == "passed"
+        calm, spam = moderator.score(forum.EXAMPLES[:2])
+        assert calm["spam"] < 0.05 < 0.8 < spam["spam"]
     else:
         assert moderator.score(["hello"])[0]["threat"] is None
     if kind == "transformer":

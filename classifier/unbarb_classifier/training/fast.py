@@ -18,12 +18,12 @@ from tokenizers import Tokenizer
 from unbarb_classifier.dataset import Dataset
 from unbarb_classifier.language import stretches
 from unbarb_classifier.models.by_language import BUNDLED, CASCADES, route
-from unbarb_classifier.models.cascade_manifest import Band, CascadeManifest
+from unbarb_classifier.models.cascade_manifest import CascadeManifest
 from unbarb_classifier.models.folder import Manifest
+from unbarb_classifier.training import new_labels
 from unbarb_classifier.training.cascade.assemble import write_gate, write_reader
 from unbarb_classifier.training.cascade.encoding import encode
 from unbarb_classifier.training.cascade.export import import_gate, import_reader
-from unbarb_classifier.training.cascade.network import Verdict
 from unbarb_classifier.training.fit import Examples, Tokens
 from unbarb_classifier.training.job import Fields, Job
 from unbarb_classifier.training.options import TrainingOptions
@@ -47,7 +47,6 @@ _HELD_WEIGHT = 1.0
 _PRESUMED_WEIGHT = 0.2
 _QUEUED_ABUSE_WEIGHT = 0.3
 """A queue lacks the harmless posts that passed, so its abuse makes all such posts look abusive."""
-_NEW_LABEL_LOGIT = -4.0
 _RANGE_SAMPLE = 400
 
 
@@ -114,9 +113,10 @@ def _train_cascade(
     examples = _examples(data, tokens, labels, len(manifest.labels))
     lesson = _lesson(examples, [len(data), len(known), len(unlabelled)], epochs, turn)
     pace = _DEEP if labels != manifest.labels or len(data) >= _MANY_POSTS else _LIGHT
-    for verdict in (*(verdict for _, verdict in reader.parts()), gate.verdict):
-        _widen(verdict, len(labels))
-    _add_labels(manifest, labels)
+    if labels != manifest.labels:
+        new_labels.add_to_network(reader, examples, settings.device)
+        new_labels.add_to_network(gate, examples, settings.device)
+        new_labels.add_to_manifest(manifest, labels)
 
     pace = pace._replace(rate=settings.rate or pace.rate)
     tune(reader, manifest, lesson, pace, seed=settings.seed, device=settings.device)
@@ -153,24 +153,3 @@ def _lesson(examples: Examples, counts: list[int], epochs: int, turn: int) -> Le
     rows = list(np.hstack([np.tile(posts, (epochs, 1)), *turns]))
     size = np.array(list(map(len, examples.tokens)))[np.concatenate(rows)].sum()
     return Lesson(examples, rows, int(np.clip(size / _STEPS, *_BATCH_TOKENS)))
-
-
-def _widen(verdict: Verdict, labels: int) -> None:
-    """Add a row to the head for each new label."""
-    old = verdict.head
-    verdict.head = head = torch.nn.Linear(old.in_features, labels)
-    head.weight.data.zero_()[: old.out_features] = old.weight.data
-    head.bias.data.fill_(_NEW_LABEL_LOGIT)[: old.out_features] = old.bias.data
-
-
-def _add_labels(manifest: CascadeManifest, labels: list[str]) -> None:
-    """A new label is read on as readily as any other."""
-    new = len(labels) - len(manifest.labels)
-    manifest.labels = labels
-    manifest.scale += [1.0] * new
-    manifest.bias += [0.0] * new
-    manifest.gate_opens += [min(manifest.gate_opens)] * new
-    manifest.early_exits = [
-        Band(low=band.low + [min(band.low)] * new, high=band.high + [max(band.high)] * new)
-        for band in manifest.early_exits
-    ]

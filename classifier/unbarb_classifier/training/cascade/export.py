@@ -65,11 +65,7 @@ def import_reader(paths: Sequence[Path]) -> Reader:
 
 def import_gate(path: Path) -> Gate:
     """The gate as exported, rounding included."""
-    state = _read_weights(path)
-    tokens, width = state["words.weight"].shape
-    gate = Gate(tokens, len(state["verdict.head.bias"]), width, len(state["convolve.bias"]))
-    gate.load_state_dict(state)
-    return gate
+    return Gate.from_state(_read_weights(path))
 
 
 def _read_weights(path: Path) -> dict[str, Tensor]:

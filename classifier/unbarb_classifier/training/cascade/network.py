@@ -63,10 +63,7 @@ class Layer(nn.Module):
 
 
 class Verdict(nn.Module):
-    """From the states of a text's tokens to its logits.
-
-    It sees each feature's highest value beside its mean, so that polite words do not dilute abuse.
-    """
+    """From the states of a text's tokens to its logits."""
 
     is_new = True
     """See `fit`."""
@@ -79,12 +76,17 @@ class Verdict(nn.Module):
 
     def forward(self, x: Tensor, mask: Tensor) -> Tensor:
         """The logits, in full precision."""
-        real = mask[..., None]
-        highest, mean = x.masked_fill(~real, -1e4).amax(1), (x * real).sum(1) / real.sum(1)
+        features = pooled(x, mask)
         with torch.autocast(x.device.type, enabled=False):
-            pooled = torch.cat([highest, mean], dim=-1).float()
-            logits: Tensor = self.head(functional.gelu(self.hidden(pooled)))
+            logits: Tensor = self.head(functional.gelu(self.hidden(features)))
         return logits
+
+
+def pooled(x: Tensor, mask: Tensor) -> Tensor:
+    """Each feature's highest value beside its mean, so that polite words do not dilute abuse."""
+    real = mask[..., None]
+    highest, mean = x.masked_fill(~real, -1e4).amax(1), (x * real).sum(1) / real.sum(1)
+    return torch.cat([highest, mean], dim=-1).float()
 
 
 class Exit(NamedTuple):
@@ -124,13 +126,10 @@ class Reader(nn.Module):
 
     @classmethod
     def from_state(cls, state: dict[str, Tensor], exits: Sequence[int]) -> "Reader":
-        """A saved reader. Its weights give it their shapes."""
+        """A saved reader."""
         tokens, width = state["words.weight"].shape
         reader = cls(tokens, width, exits, len(state["places"]), len(state["verdicts.0.head.bias"]))
-        for name, module in reader.named_modules():
-            if isinstance(module, nn.Linear):
-                reshape(module, state[f"{name}.weight"], state[f"{name}.bias"])
-        reader.load_state_dict(state)
+        _load(reader, state)
         return reader
 
     def embed(self, tokens: Tensor) -> Tensor:
@@ -178,6 +177,14 @@ def reshape(linear: nn.Linear, weight: Tensor, bias: Tensor) -> None:
     linear.out_features, linear.in_features = weight.shape
 
 
+def _load(network: nn.Module, state: dict[str, Tensor]) -> None:
+    """Pruning and new labels change the sizes of layers, so each takes the size that was saved."""
+    for name, module in network.named_modules():
+        if isinstance(module, nn.Linear):
+            reshape(module, state[f"{name}.weight"], state[f"{name}.bias"])
+    network.load_state_dict(state)
+
+
 def _drawn_by_doubt(logits: Tensor) -> Tensor:
     """A random choice of rows, never empty, in which a row is certain if a label stands at 0.5."""
     scores = logits.detach().sigmoid()
@@ -204,6 +211,14 @@ class Gate(nn.Module):
         centred = reader.words.weight.data - reader.words.weight.data.mean(0)
         reduced = centred @ torch.linalg.svd(centred, full_matrices=False).Vh[:width].T
         gate.words.weight.data = reduced / reduced.std() / 2
+        return gate
+
+    @classmethod
+    def from_state(cls, state: dict[str, Tensor]) -> "Gate":
+        """A saved gate."""
+        tokens, width = state["words.weight"].shape
+        gate = cls(tokens, len(state["verdict.head.bias"]), width)
+        _load(gate, state)
         return gate
 
     def forward(self, tokens: Tensor, mask: Tensor) -> Tensor:
