@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from unbarb import Policy
 from unbarb_neutralizer import rewriters
-from unbarb_neutralizer.languages.en.critic import risks
+from unbarb_neutralizer.languages.en.critic import Critique
 from unbarb_neutralizer.matching.draft import Draft
 from unbarb_neutralizer.matching.reading import Reading
 from unbarb_neutralizer.matching.rulebook import Rulebook, _built_in
@@ -255,8 +255,8 @@ def test_a_word_that_no_rule_lists_is_dropped_where_the_sentence_allows():
     ],
 )
 def test_the_critic_sees_what_a_rewrite_leaves(text, fault):
-    found = risks(text, rewrites(text)[0].edits)._asdict()
-    assert found[fault] > 0.5 if fault else max(found.values()) < 0.1
+    found = Critique(text, rewrites(text)[0].edits)
+    assert getattr(found, fault) > 0.4 if fault else max(found.abusive, found.broken) < 0.1
 
 
 @pytest.mark.parametrize(

@@ -95,6 +95,8 @@ def test_a_reported_slur_is_masked_and_its_post_is_kept(text, expected):
         "everyone calls you a faggot",
         "He called yesterday, faggot",
         "I called the faggot back",
+        "What do you call a faggot at the gym?",
+        "I really enjoy calling him a faggot",
         "he said faggots should leave",
     ],
 )

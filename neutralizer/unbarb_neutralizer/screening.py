@@ -64,11 +64,6 @@ def is_a_name(reading: Reading, change: Change) -> bool:
     )
 
 
-def is_warm(reading: Reading) -> bool:
-    """Whether the post praises or congratulates."""
-    return not reading.rulebook.warm.isdisjoint(word.plain for word in reading.words)
-
-
 def is_sexist(change: Change) -> bool:
     """Whether the words most likely stand for a woman, so that they demean even behind a mask."""
     return change.rule.name.endswith(".women")

@@ -6,11 +6,13 @@ from unbarb_neutralizer import screening
 from unbarb_neutralizer.case import Case
 from unbarb_neutralizer.excuses import aims_allowed_word
 from unbarb_neutralizer.languages import is_english
-from unbarb_neutralizer.languages.en.critic import risks
+from unbarb_neutralizer.languages.en.critic import SCORED, Critique
 from unbarb_neutralizer.margins import (
     MOST_ABUSIVE,
-    MOST_ABUSIVE_IF_FRIENDLY,
+    MOST_ABUSIVE_BY_WORDS,
+    MOST_ABUSIVE_IF_CALM,
     MOST_BROKEN,
+    MOST_BROKEN_IF_CUT,
     POSSIBLE,
     TRACE,
 )
@@ -42,7 +44,7 @@ def best_rewrite(case: Case) -> Asking[Approved | None]:
     has_no_substitute = policy.mode == "substitute" and screening.verdicts(reading)
     if not has_no_substitute and not reading.is_beyond_rules(case.labels):
         for rewrite in rewrites(reading, policy):
-            if _reads_rightly(case, rewrite) and (approved := (yield from _vet(case, rewrite))):
+            if approved := (yield from _vet(case, rewrite)):
                 return approved
     if not is_english(case.post):
         return None  # its own rules mask what they safely can, and a cut needs English grammar
@@ -52,60 +54,64 @@ def best_rewrite(case: Case) -> Asking[Approved | None]:
     if _only_swears(case):
         may_insult = case.hints_at("insult", case.scores)
         for rewrite in with_masks(reading, policy, unlisted_too=not may_insult):
-            if _is_harmless(case, rewrite) and (approved := (yield from _vet(case, rewrite))):
+            if approved := (yield from _vet(case, rewrite)):
                 return approved
-    point = yield from civil_point(case)
-    return (yield from _vet(case, point)) if point and _rest_reads_rightly(case, point) else None
-
-
-def _reads_rightly(case: Case, rewrite: Rewrite) -> bool:
-    """The critic knows English substitutions. It does not overrule an operator's own wording."""
-    edits = list(filter(_is_built_in, rewrite.edits))
-    if not edits or case.policy.mode != "substitute" or not is_english(case.post):
-        return True
-    if not case.is_surely_hostile and all(edit.rule == screening.INTENSIFIER for edit in edits):
-        return True
-    abusive, broken = risks(case.reading.text, rewrite.edits)
-    return broken < MOST_BROKEN and abusive < _most_abusive(case)
-
-
-def _rest_reads_rightly(case: Case, point: Rewrite) -> bool:
-    edits = [edit for edit in point.edits if "cut" not in edit.rule.split("+")]
-    is_reworded = any(e.rule != screening.INTENSIFIER and _is_built_in(e) for e in edits)
-    return not is_reworded or risks(case.reading.text, edits).broken < MOST_BROKEN
-
-
-def _is_built_in(edit: Edit) -> bool:
-    return not edit.rule.startswith(("policy.", "repair."))
-
-
-def _is_harmless(case: Case, masked: Rewrite) -> bool:
-    most = _most_abusive(case)
-    return most >= 1 or risks(case.reading.text, masked.edits).abusive < most
-
-
-def _most_abusive(case: Case) -> float:
-    """The critic learnt mostly from attacks, so it counts for less where there may be none."""
-    is_cited = "cited" in case.found or any(c.rule.choices == (MASK,) for c in case.changes)
-    if not case.is_hostile and (is_cited or not case.hints_at("insult", case.scores)):
-        return 1
-    is_friendly = not case.is_hostile or case.is_impersonal or screening.is_warm(case.reading)
-    return MOST_ABUSIVE_IF_FRIENDLY if is_friendly else MOST_ABUSIVE
+    return (yield from _vet(case, (yield from civil_point(case))))
 
 
 def _vet(case: Case, rewrite: Rewrite | None) -> Asking[Approved | None]:
     if not rewrite or (case.is_hostile and not case.is_impersonal and _puts_down(case, rewrite)):
+        return None
+    critique = _critique(case, rewrite)
+    if critique and _is_broken(critique, rewrite):
         return None
     edits = case.prose.restore(rewrite.edits)
     output = apply_edits(case.text, edits)
     if case.watchlist.hits(output):
         return None
     [scores] = yield from case.score(f"{rewrite.to_check} {case.prose.addresses}")
-    if case.flags(scores) or (
-        case.is_hostile and not (yield from _is_civil(case, rewrite, scores))
-    ):
+    if case.flags(scores) or (critique and _is_abusive(case, critique, rewrite, scores)):
+        return None
+    if case.is_hostile and not (yield from _is_civil(case, rewrite, scores)):
         return None
     return Approved(edits, output, scores)
+
+
+def _critique(case: Case, rewrite: Rewrite) -> Critique | None:
+    """The critic knows English substitutions. It does not overrule an operator's own wording."""
+    if case.policy.mode != "substitute" or not is_english(case.post):
+        return None
+    edits = list(filter(_is_built_in, rewrite.edits))
+    if not edits or not (case.labels or case.is_demeaning):
+        return None
+    if not case.is_hostile and all(edit.rule == screening.INTENSIFIER for edit in edits):
+        return None
+    return Critique(case.reading.text, rewrite.edits)
+
+
+def _is_built_in(edit: Edit) -> bool:
+    return not edit.rule.startswith(("policy.", "repair."))
+
+
+def _is_broken(critique: Critique, rewrite: Rewrite) -> bool:
+    """A mask is the last resort for swearing, and a dropped intensifier breaks nothing."""
+    rewords = any(
+        _is_built_in(edit) and edit.rule != screening.INTENSIFIER and "*" not in edit.replacement
+        for edit in rewrite.edits
+    )
+    return rewords and critique.broken >= (MOST_BROKEN_IF_CUT if _cuts(rewrite) else MOST_BROKEN)
+
+
+def _is_abusive(case: Case, critique: Critique, rewrite: Rewrite, scores: ScoreMap) -> bool:
+    """The post's own scores say little about what is left once its attack is cut out."""
+    if _cuts(rewrite) or any(case.scores.get(label) is None for label in SCORED):
+        return case.is_hostile and critique.abusive >= MOST_ABUSIVE_BY_WORDS
+    most = MOST_ABUSIVE if case.is_hostile and not case.is_impersonal else MOST_ABUSIVE_IF_CALM
+    return critique.abusive_given(case.scores, scores, case.thresholds) >= most
+
+
+def _cuts(rewrite: Rewrite) -> bool:
+    return any("cut" in edit.rule.split("+") for edit in rewrite.edits)
 
 
 def _puts_down(case: Case, rewrite: Rewrite) -> bool:

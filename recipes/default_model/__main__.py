@@ -39,7 +39,7 @@ def main() -> None:
     for folder in (options.output, options.work):
         folder.mkdir(parents=True, exist_ok=True)
 
-    corpus = load_corpus(options.data, max(len(plan.rounds) for plan in PLANS.values()))
+    corpus = load_corpus(options.data, max(len(plan.rounds) for plan in PLANS.values()) - 1)
     for name in [options.only] if options.only else PLANS:
         if options.resume:
             resume_from(Path(options.resume[0]), name, options.work, int(options.resume[1]))

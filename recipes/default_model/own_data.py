@@ -76,7 +76,7 @@ def with_own_labels(public: pd.DataFrame, folder: Path, last_round: int) -> pd.D
 
 
 def ratings(texts: pd.Series, folder: Path, last_round: int) -> pd.DataFrame:
-    """Each rated rewrite of one of `texts`: its `original`, its `edits` and its `rating`."""
+    """Each rated rewrite of one of `texts`: its `original`, `edits`, `text` and `rating`."""
     rows = _read(sorted(folder.glob("ratings/*.tsv")), ["digest", "rest"], last_round)
     rows["original"] = rows.digest.map(dict(zip(texts.map(digest), texts, strict=True)))
     rows["rating"] = [rest[0] for rest in rows.rest]
@@ -84,14 +84,14 @@ def ratings(texts: pd.Series, folder: Path, last_round: int) -> pd.DataFrame:
         [Edit(**dict(zip(Edit.model_fields, edit, strict=True))) for edit in json.loads(rest[2:])]
         for rest in rows.rest
     ]
-    return rows.dropna()[["original", "edits", "rating", "round"]]
+    rows = rows.dropna()[["original", "edits", "rating", "round"]]
+    rewritten = map(apply_edits, rows.original, rows.edits)
+    return rows.assign(text=[text.replace("[…]", "").strip() for text in rewritten])
 
 
 def rated_rewrites(texts: pd.Series, folder: Path, last_round: int) -> pd.DataFrame:
     """They show the model what abuse is left once the rude words are gone, as it must judge."""
     rows = ratings(texts, folder, last_round)
-    rewritten = map(apply_edits, rows.original, rows.edits)
-    rows = rows.assign(text=[text.replace("[…]", "").strip() for text in rewritten])
     rows = rows.loc[["**" not in text for text in rows.text]]  # the model reads through masks
     targets = [_STILL_ABUSIVE if rating == "a" else _CIVIL for rating in rows.rating]
     rows = rows[["text", "original", "round"]].join(pd.DataFrame(targets, rows.index, LABELS))

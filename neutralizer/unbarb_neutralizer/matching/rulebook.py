@@ -75,7 +75,6 @@ class Rulebook:
         self.strong_names = parser.words_of("strong_name")
         self.names = parser.words_of("name_for_someone")
         self.lookalikes = parser.words_of("lookalike")
-        self.warm = parser.words_of("warm")
         self.coining = parser.words_of("coining")
         self.slur_stems = parser.words_of("slur_stem")
         self.slurs_or_names = parser.words_of("slur_or_name")

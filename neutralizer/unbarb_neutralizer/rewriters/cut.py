@@ -16,7 +16,7 @@ from unbarb_shared.policy import Policy
 from unbarb_shared.text import sentences
 
 CUT = "[…]"
-_FEWEST_WORDS = 5
+_FEWEST_WORDS = 6
 _LEAST_SHARE = 0.25
 _MOST_WORDS_CUT = 18
 """More is a rant, and what stands beside a rant is seldom civil."""

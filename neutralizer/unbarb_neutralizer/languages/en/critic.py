@@ -1,15 +1,16 @@
 """Judge a rewrite as a reader would: is it still abusive, and did the edits break it?
 
-Two logistic regressions over the edits, their seams and the words that remain. They use no
-classifier's scores. `recipes/lexicon/train_critic.py` learns them from rated rewrites, and
-`train_build_up.py` a third, for what is left beside a cut.
+Logistic regressions over the edits, their seams and the words that remain, and one that also
+weighs the classifier's scores. `recipes/lexicon/train_critic.py` learns them from rated rewrites,
+and `train_build_up.py` another, for what is left beside a cut.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from itertools import pairwise
-from typing import NamedTuple
+
+import numpy as np
 
 from unbarb_neutralizer.languages.en.fluency import REACH, load_seams
 from unbarb_neutralizer.languages.en.grammar import YOU
@@ -19,30 +20,58 @@ from unbarb_neutralizer.languages.en.lexicon import (
     critic_weights,
     parts_of_speech,
 )
+from unbarb_shared.labels import ScoreMap
 from unbarb_shared.records import Edit, apply_edits
 from unbarb_shared.text import normalize
 from unbarb_shared.text.vocabulary import charged, is_common
 
+SCORED = ("toxic", "insult", "obscene")
+
 _EDGE = ["<edge>"] * REACH
 _CONTEXT = 120
 """So many characters hold the words beside an edit."""
+_SUREST = 0.001
+_TELLING = (-3.0, 1.0)
+"""Beyond these logits from a threshold, a post's score says no more about its rewrite."""
 
 
-class Risks(NamedTuple):
-    """The chance of each fault."""
+class Critique:
+    """The chances that the rewrite which these edits make of `text` has each fault."""
 
-    abusive: float
-    broken: float
+    def __init__(self, text: str, edits: Sequence[Edit]) -> None:
+        broken, abusive, self._beside_scores = _log_odds(features(text, edits))
+        self.broken, self.abusive = _chance(broken), _chance(abusive)
+
+    def abusive_given(
+        self, before: ScoreMap, after: ScoreMap, thresholds: Mapping[str, float]
+    ) -> float:
+        """Surer than `abusive`, from the post's and the rewrite's scores on `SCORED` labels."""
+        return _chance(self._beside_scores + _log_odds(of_scores(before, after, thresholds))[2])
 
 
-def risks(text: str, edits: Sequence[Edit]) -> Risks:
-    """For the rewrite that these edits make of `text`."""
-    weights, abusive, broken = critic_weights(), 0.0, 0.0
-    for name, value in features(text, edits).items():
-        if pair := weights.get(name):
-            abusive += value * pair[0]
-            broken += value * pair[1]
-    return Risks(_chance(abusive), _chance(broken))
+def _log_odds(values: dict[str, float]) -> list[float]:
+    weights = critic_weights()
+    known = list(filter(weights.__contains__, values))
+    sums = np.dot([values[name] for name in known], [weights[name] for name in known])
+    return list(sums.tolist())
+
+
+def of_scores(
+    before: ScoreMap, after: ScoreMap, thresholds: Mapping[str, float]
+) -> dict[str, float]:
+    """How far the scores lie from their thresholds, so that they follow the model and policy."""
+    values = {}
+    for label in SCORED:
+        threshold = _logit(thresholds[label])
+        was = _logit(before.get(label) or 0) - threshold
+        values[f"was:{label}"] = min(max(was, _TELLING[0]), _TELLING[1])
+        values[f"is:{label}"] = _logit(after.get(label) or 0) - threshold
+    return values
+
+
+def _logit(score: float) -> float:
+    score = min(max(score, _SUREST), 1 - _SUREST)
+    return math.log(score / (1 - score))
 
 
 def build_up(text: str) -> float:

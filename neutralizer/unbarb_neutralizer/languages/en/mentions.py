@@ -52,6 +52,10 @@ _OF_ONE = re.compile(
     r"(?:^| )(?:(?:he's|she's|hes|shes|you're|youre|(?:he|she) (?:is|was)|you are)"
     r"(?: \w+)? an?(?: \w+)?|you)$"
 )
+_OWN_HABIT = re.compile(
+    r"(?:^| )(?:i|we|i've|i'll|i'm|im)(?: \w+)? (?:love|like|enjoy|keep|kept|miss|start|started"
+    r"|been|gave up|give up)$"
+)
 _BEING = _set("am was i'm im feel felt look looked been")
 _BREAKS = _set(", and but that this these those he she they of with to by at for about")
 _WORKS = _set(
@@ -143,8 +147,10 @@ def _is_disowned(speaker: list[str], cue: str, between: list[str]) -> bool:
     if cue == "called" and not _PASSIVE.isdisjoint(speaker[-2:]):
         return YOU.isdisjoint(speaker)
     is_an_order = not speaker and cue in ("call", "say", "use")
+    is_a_riddle = cue == "call" and "what" in speaker and speaker[-1] in YOU
     is_own = not _SELF.isdisjoint(speaker[-2:]) or speaker[-3:-1] in _OWN_INTENT
-    return not is_an_order and not is_own and YOU.isdisjoint(between)
+    is_a_habit = cue == "calling" and _OWN_HABIT.search(" ".join(speaker))
+    return not (is_an_order or is_a_riddle or is_own or is_a_habit) and YOU.isdisjoint(between)
 
 
 def _is_label(between: list[str]) -> bool:

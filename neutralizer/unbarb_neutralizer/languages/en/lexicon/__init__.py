@@ -24,9 +24,9 @@ def blame() -> dict[str, float]:
 
 
 @cache
-def critic_weights() -> dict[str, tuple[float, float]]:
-    """For each feature of a rewrite, its weight for "still abusive" and for "broken"."""
-    return {name: (float(abusive), float(broken)) for name, abusive, broken in _lines("critic.txt")}
+def critic_weights() -> dict[str, tuple[float, ...]]:
+    """For each feature of a rewrite, its weights for: broken, abusive, abusive beside scores."""
+    return {name: tuple(map(float, weights)) for name, *weights in _lines("critic.txt")}
 
 
 @cache
