@@ -4,6 +4,7 @@ Each timing has a process of its own, so that it finds no word already looked up
 include their start-up; Python and the services do not.
 """
 
+import os
 import shlex
 import subprocess
 import sys
@@ -22,6 +23,7 @@ from workloads import write
 
 # isort: split
 from brokers import replicated_cluster
+from receivers import SIGNING, receiving
 from serving import serving
 from stack import Stack
 
@@ -48,6 +50,21 @@ def run(ending, output, texts, folder, options=""):
     """File to file."""
     path = write(texts, folder / f"posts{ending}")
     return seconds(f"{UNBARB} run {path} --quiet --output {folder}/results{output} {options}")
+
+
+def with_review(texts, folder):
+    """To a file, and to a new SQLite queue."""
+    return run(".jsonl", ".jsonl", texts, folder, f"--review {folder}/review.db")
+
+
+def with_webhook(texts, folder):
+    """To a file, and to a receiver on the same cores that verifies each message."""
+    os.environ.update(SIGNING)
+    with receiving() as receiver:
+        options = f"--webhook {receiver.url} --webhook-backlog {folder}/backlog.db"
+        taken = run(".jsonl", ".jsonl", texts, folder, options)
+        assert len(receiver.results) == len(texts)
+    return taken
 
 
 def pipes(texts, folder):
@@ -82,12 +99,18 @@ INTERFACES = {
     "`Moderator().moderate`": partial(in_python, "moderate"),
     "`unbarb check`": check,
     "`unbarb run`, JSON Lines": partial(run, ".jsonl", ".jsonl"),
-    "`unbarb run`, CSV": partial(run, ".csv", ".csv"),
-    "`unbarb run`, Parquet": partial(run, ".parquet", ".parquet"),
-    "`unbarb run`, zstd to JSON Lines": partial(run, ".zst", ".jsonl"),
-    "`unbarb run`, text to JSON Lines": partial(run, ".txt", ".jsonl"),
     "`unbarb run --model quick`": partial(run, ".jsonl", ".jsonl", options="--model quick"),
     "The stages over pipes": pipes,
     "The stages over Kafka": kafka,
     "HTTP, `/v1/moderate`": http,
 }
+
+VARIANTS = {
+    "`unbarb run`, CSV": partial(run, ".csv", ".csv"),
+    "`unbarb run`, Parquet": partial(run, ".parquet", ".parquet"),
+    "`unbarb run`, zstd to JSON Lines": partial(run, ".zst", ".jsonl"),
+    "`unbarb run`, text to JSON Lines": partial(run, ".txt", ".jsonl"),
+    "`unbarb run --review`": with_review,
+    "`unbarb run --webhook`": with_webhook,
+}
+"""Their cost is the same for any post, so they are timed on the largest workload alone."""

@@ -1,8 +1,7 @@
-"""The review queue: how soon a moderator has the next item, and what the sink costs `run`."""
+"""The review queue: how soon a moderator has the next item."""
 
 import json
 import random
-import resource
 import shlex
 import statistics
 import subprocess
@@ -11,10 +10,10 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
-from itertools import count, cycle, islice
+from itertools import cycle, islice
 from pathlib import Path
 
-from common import UNBARB, parser, print_table, seconds
+from common import UNBARB, parser, print_table
 from databases import running_postgresql
 from serving import serving
 from unbarb import Result
@@ -45,16 +44,6 @@ def queued_results(feed, model):
     shares = ((reason, f"{n / len(results):.1%}") for reason, n in reasons.most_common())
     print_table(["`review`", "Share of the feed"], shares)
     return [result for result in results if result.review]
-
-
-def cost_of_run(feed, option):
-    """The least wall and CPU seconds, with the quick model, beside which a sink costs most."""
-    timings = []
-    for _ in range(RUNS):
-        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        wall = seconds(f"{UNBARB} run {shlex.quote(str(feed))} --model quick {option()}")
-        timings.append((wall, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before))
-    return [f"{min(column):.2f}" for column in zip(*timings, strict=True)]
 
 
 def fill(address, results, size):
@@ -136,24 +125,18 @@ def main():
     feed = given.data / "test" / "feed.jsonl"
     results = queued_results(feed, given.model)
     with ExitStack() as resources:
-        folder, numbers = Path(resources.enter_context(tempfile.TemporaryDirectory())), count()
-        makers = {"SQLite": lambda: str(folder / f"{next(numbers)}.db")}
+        folder = Path(resources.enter_context(tempfile.TemporaryDirectory()))
+        addresses = {"SQLite": str(folder / "review.db")}
         if not given.no_postgresql:
             server = resources.enter_context(running_postgresql(durable=True))
-            makers["PostgreSQL"] = server.new_database
-
-        costs = [["No queue", *cost_of_run(feed, str)]]
-        for name, make in makers.items():
-            costs += [[name, *cost_of_run(feed, lambda m=make: f"--review {shlex.quote(m())}")]]
-        print_table(["`run` on the feed", "Seconds", "Its CPU seconds"], costs)
+            addresses["PostgreSQL"] = server.new_database()
 
         columns = []
-        for make in makers.values():
-            address = make()
+        for address in addresses.values():
             stored = {"Items stored a second": f"{fill(address, results, given.items):,.0f}"}
             columns.append(waits(address) | stored)
         rows = ([name, *(column[name] for column in columns)] for name in columns[0])
-        print_table([f"{given.items:,} items: median (worst) ms", *makers], rows)
+        print_table([f"{given.items:,} items: median (worst) ms", *addresses], rows)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from common import parser, print_table
-from interfaces import INTERFACES
+from interfaces import INTERFACES, VARIANTS
 from limits import limits
 from peers import PEERS
 from unbarb_classifier.models.cores import usable_cores
@@ -53,6 +53,7 @@ def main():
     print(f"{usable_cores()} cores, with {vector_instructions()}\n")
     columns = workloads(options.data, options.scale)
     sizes = [len(texts) for texts in columns.values()]
+    largest = max(columns.values(), key=len)
     with tempfile.TemporaryDirectory() as folder:
         timings = {}
         for name, load in PEERS.items():
@@ -60,16 +61,19 @@ def main():
                 continue
             score = load()
             timings[name] = [peer_seconds(score, texts) for texts in columns.values()]
-        for name, measure in INTERFACES.items():
+        for name, measure in (INTERFACES | VARIANTS).items():
             if not re.search(options.only or "", name):
                 continue
-            timings[name] = [measure(texts, Path(folder)) for texts in columns.values()]
+            timings[name] = [
+                measure(texts, Path(folder)) if name in INTERFACES or texts is largest else None
+                for texts in columns.values()
+            ]
         reference = next(iter(timings.values()))
         rows = [(name, *map(cell, row, reference, sizes)) for name, row in timings.items()]
         print_table(("Posts a second", *columns), rows)
         if options.only:
             return
-        print_table(("Limit", "Measured"), limits(max(columns.values(), key=len), Path(folder)))
+        print_table(("Limit", "Measured"), limits(largest, Path(folder)))
 
 
 if __name__ == "__main__":

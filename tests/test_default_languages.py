@@ -84,3 +84,16 @@ def test_english_does_not_load_the_other_cascade():
 def test_every_word_is_routed_to_a_cascade(words):
     text = " ".join(words)
     assert set(text.split()) <= set(" ".join(route(stretches(text))).split())
+
+
+@pytest.mark.parametrize(
+    ("text", "language"),
+    [
+        ("満員電車とかクソだわ", "ja"),
+        ("幹這也太扯", "zh"),
+        ("Merde, il neige", "fr"),
+        ("Que merda de semana", "pt"),
+    ],
+)
+def test_a_short_post_takes_the_language_of_its_script_and_its_words(text, language):
+    assert language_of(text) == language

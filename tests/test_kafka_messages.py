@@ -92,6 +92,7 @@ SCHEMA = {
         {"name": "body", "type": BODY},
         {"name": "created_at", "type": {"type": "long", "logicalType": "timestamp-millis"}},
         {"name": "digest", "type": "bytes"},
+        {"name": "tip", "type": {"type": "bytes", "logicalType": "decimal", "precision": 9}},
     ],
 }
 
@@ -123,15 +124,19 @@ def registry():
 
 
 def test_avro_is_read_through_a_registry_that_was_down(stack, registry):
-    body = io.BytesIO()
-    comment = {"id": 1, "body": {"text": "the damn build"}, "created_at": 0, "digest": b"\xff"}
-    fastavro.schemaless_writer(body, SCHEMA, comment)
-    known, unknown = (b"\0" + id.to_bytes(4) + body.getvalue() for id in (1, 2))
-    stack.produce(("1", known), ("2", unknown), ("3", known[:9]))
+    def message(schema_id, tip=b"\x05"):
+        body = io.BytesIO()
+        comment = {"id": 1, "body": {"text": "the damn build"}, "created_at": 0, "digest": b"\xff"}
+        fastavro.schemaless_writer(body, SCHEMA, comment | {"tip": tip})
+        return b"\0" + schema_id.to_bytes(4) + body.getvalue()
+
+    endless = message(1, tip=b"\x7f" * 300_000)
+    stack.produce(("1", message(1)), ("2", message(2)), ("3", message(1)[:9]), ("4", endless))
     avro = ["--schema-registry", registry, "--registry-option", "max.retries=0"]
     stack.start("classify", *avro, "--text-column", "body.text")
     stack.start("neutralize")
-    good, no_schema, cut = map(stack.settled().get, ("kafka:1", "kafka:2", "kafka:3"))
+    good, no_schema, cut, too_long = map(stack.settled().get, [f"kafka:{n}" for n in "1234"])
     assert (good["output"], good["created_at"]) == ("the build", "1970-01-01T00:00:00Z")
     assert "no schema 2" in no_schema["reason"]
     assert "not valid Avro" in cut["reason"]
+    assert "not valid Avro" in too_long["reason"]

@@ -33,6 +33,14 @@ _UNKNOWN_SCRIPT = regex.compile(
     r"(?V1)(?:[\p{L}--\p{Latin}--\p{Common}--\p{Cyrillic}--\p{Arabic}--\p{Devanagari}--\p{Han}"
     r"--\p{Hangul}--\p{Hiragana}--\p{Katakana}]\p{M}*){2,}"
 )
+_WRITTEN_IN = {
+    regex.compile(r"[ぁ-ゖァ-ヺ]{2}"): ["ja"],
+    regex.compile(r"\p{Hangul}"): ["ko"],
+    regex.compile(r"\p{Han}"): ["zh", "ja"],
+    regex.compile(r"\p{Cyrillic}{2}"): ["ru", "uk"],
+    regex.compile(r"\p{Arabic}{2}"): ["ar"],
+    regex.compile(r"\p{Devanagari}{2}"): ["hi"],
+}
 _SAME_LANGUAGE = {"arz": "ar", "yue": "zh", "wuu": "zh", "ms": "id"}
 _LONGEST_IDENTIFIED = 400
 _FEWEST_WORDS_TO_REFUSE = 4
@@ -81,7 +89,8 @@ def leading_language(found: list[Stretch]) -> str:
             sizes[stretch.language] += len(stretch.text)
     if sizes:
         return max(sizes, key=lambda language: (language not in LANGUAGES, sizes[language]))
-    return ENGLISH if any(stretch.language == ENGLISH for stretch in found) else UNKNOWN
+    guesses = [stretch.language for stretch in found if stretch.language != UNKNOWN]
+    return ENGLISH if ENGLISH in guesses else next(iter(guesses), UNKNOWN)
 
 
 def stretches(text: str) -> list[Stretch]:
@@ -117,8 +126,10 @@ def _identify(sentence: str) -> Stretch:
     if not (is_marked or _has_strange_words(sentence, unknown, len(words))):
         return Stretch(sentence, ENGLISH, sure=True)
     clear = _clear_language(" ".join(words), votes, english_share)
-    fallback = ENGLISH if english_share > 1 / 3 else UNKNOWN
-    return Stretch(sentence, clear or fallback, sure=clear is not None)
+    guess = ENGLISH if english_share > 1 / 3 else UNKNOWN
+    if not english_share and 2 * len(signs) > len(words) and sum(votes.values()) >= 1.5:
+        guess = max(votes, key=votes.__getitem__)
+    return Stretch(sentence, clear or guess, sure=clear is not None)
 
 
 def _words(prose: str) -> list[str]:
@@ -146,7 +157,7 @@ def _clear_language(prose: str, votes: dict[str, float], english_share: float) -
     voted, weight = max(votes.items(), key=lambda vote: vote[1], default=(None, 0.0))
     letters = sum(map(len, _UNKNOWN_SCRIPT.findall(prose)))
     if letters >= 10 or (letters > 2 and 3 * letters >= len(prose)):
-        return _language_of_script(prose)
+        return _language_of_unknown_script(prose)
     if voted == "hi-Latn" and weight >= 2 and english_share < 0.7:
         return voted
     in_other_script = 2 * sum(map(len, OTHER_SCRIPT_WORD.findall(prose))) >= len(prose)
@@ -157,13 +168,27 @@ def _clear_language(prose: str, votes: dict[str, float], english_share: float) -
         return str(best)
     ours = next((code for code, _ in guesses if code in LANGUAGES and code != ENGLISH), None)
     if in_other_script:
-        return ours
-    if best == ours and (confidence > 0.5 or best == voted) and sum(votes.values()) >= 1:
+        return _language_in_script(prose, [code for code, _ in guesses]) or ours
+    is_outvoted = weight >= 2 and weight > 3 * votes.get(best, 0) and confidence < 0.9
+    if (
+        best == ours
+        and not is_outvoted
+        and (confidence > 0.5 or best == voted)
+        and sum(votes.values()) >= 1
+    ):
         return ours if english_share <= 0.5 or (confidence > 0.8 and english_share < 0.7) else None
     return voted if weight >= 2 and english_share < 0.35 else None
 
 
-def _language_of_script(prose: str) -> str | None:
+def _language_in_script(prose: str, guesses: list[str]) -> str | None:
+    """The likeliest of ours that is written in these letters. The identifier often names others."""
+    for script, languages in _WRITTEN_IN.items():
+        if script.search(prose):
+            return next((code for code in guesses if code in languages), languages[0])
+    return None
+
+
+def _language_of_unknown_script(prose: str) -> str | None:
     only = " ".join(_UNKNOWN_SCRIPT.findall(prose))[:_LONGEST_IDENTIFIED]
     codes = (guess["lang"] for guess in _identifier().detect(only, model="lite", k=5))
     return next((code for code in codes if len(code) == 2 and code not in LANGUAGES), None)

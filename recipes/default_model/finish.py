@@ -1,6 +1,7 @@
 """Make a cascade's folder from its trained reader: export it, distil its gate, and calibrate."""
 
 import logging
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,8 @@ from recipes.default_model.plans import PLANS, Plan
 from recipes.default_model.settings import cascade_manifest, exits_for_distilling
 from recipes.default_model.train_reader import load_reader
 from unbarb_classifier.dataset import Dataset
-from unbarb_classifier.models.networks import Network
+from unbarb_classifier.models.cores import usable_cores
+from unbarb_classifier.models.networks import Logits, Network
 from unbarb_classifier.training.cascade.assemble import (
     calibrate,
     write_gate,
@@ -21,6 +23,7 @@ from unbarb_classifier.training.cascade.assemble import (
 )
 from unbarb_classifier.training.cascade.network import Gate
 from unbarb_classifier.training.cascade.train_gate import train_gate
+from unbarb_classifier.training.fit import Tokens
 from unbarb_classifier.training.rehearsal import REHEARSAL
 from unbarb_shared.records import Post
 from unbarb_shared.text import sentences
@@ -29,6 +32,7 @@ logger = logging.getLogger(__name__)
 
 _GATE_EPOCHS = 3
 _REHEARSED = 3000
+_SHARE = 20_000
 _GATE_SHARES = dict.fromkeys(
     ["measuring_hate_speech", "hatexplain", "davidson", "toxic_spans", "jigsaw_partial"], 0.4
 ) | {"cold": 0.3, "offenseval": 0.5, "parallel": 0.5, "unlabelled": 0.5}
@@ -52,7 +56,9 @@ def finish(name: str, corpus: pd.DataFrame, work: Path, folder: Path, version: s
         if not (read := work / f"{name}-logits.npy").exists():
             logger.info("%s: the reader scores %d texts for the gate", name, len(tokens))
             parts = [folder / file for file in manifest.reader_files]
-            np.save(read, Network(parts, len(LABELS), exits_for_distilling())(tokens))
+            np.save(
+                read, _on_all_cores(Network(parts, len(LABELS), exits_for_distilling()), tokens)
+            )
         train_gate(gate, examples, np.load(read), _GATE_EPOCHS, rate=3e-3, word_rate=1e-2)
         save_model(gate, str(checkpoint))
     write_gate(folder, gate, tokens)
@@ -61,6 +67,12 @@ def finish(name: str, corpus: pd.DataFrame, work: Path, folder: Path, version: s
     lines = "".join(" ".join(text.split()) + "\n" for text in rehearsed)
     (folder / REHEARSAL).write_text(lines, encoding="utf-8")
     calibrate(folder, manifest, held_out(corpus, plan))
+
+
+def _on_all_cores(network: Network, tokens: Tokens) -> Logits:
+    shares = [tokens[start : start + _SHARE] for start in range(0, len(tokens), _SHARE)]
+    with ThreadPoolExecutor(usable_cores()) as pool:
+        return np.concatenate(list(pool.map(network, shares)))
 
 
 def rows_for_gate(corpus: pd.DataFrame, plan: Plan) -> pd.DataFrame:

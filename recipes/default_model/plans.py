@@ -109,6 +109,7 @@ MULTILINGUAL = Plan(
         Round(1e-4, 0.65, 1.1),
         Round(1.2e-4, 1, 0.5, {"jigsaw": 2.5, "parallel": 0.3}),
         Round(2.5e-4, 0.7, 0.4, {"jigsaw": 1.2, "jigsaw_val": 1.2, "parallel": 0.2}),
+        Round(1.5e-4, 0.2, 0.15, {"jigsaw_val": 0.4, "parallel": 0.05}),
     ],
     english_shares={
         "written": (0.7, 0.6),

@@ -12,7 +12,9 @@ from unbarb_shared.errors import ConfigError, TransportError, extra
 from unbarb_shared.transports.kafka.cluster import dotted
 
 with extra("avro"):
-    import fastavro  # noqa: F401  (confluent-kafka's own error does not name the extra)
+    from fastavro.read import LOGICAL_READERS  # first: confluent-kafka's error names no extra
+
+    # isort: split
     from confluent_kafka.schema_registry import SchemaRegistryClient
     from confluent_kafka.schema_registry.avro import AvroDeserializer
     from confluent_kafka.schema_registry.error import SchemaRegistryError
@@ -22,6 +24,18 @@ logger = logging.getLogger(__name__)
 _SCHEMA_ID = slice(1, 5)
 _NUMBERS = ("timeout", "retries", ".ms", ".sec", ".capacity")
 _RETRY_SECONDS = 1.0
+_LONGEST_DECIMAL = 1000
+_read_decimal = LOGICAL_READERS["bytes-decimal"]
+
+
+def _read_short_decimal(data: bytes, *schemas: Any) -> Any:
+    """The time to read one grows with the square of its length."""
+    if len(data) > _LONGEST_DECIMAL:
+        raise OverflowError
+    return _read_decimal(data, *schemas)
+
+
+LOGICAL_READERS["bytes-decimal"] = _read_short_decimal
 
 
 def _typed(name: str, value: Any) -> Any:
