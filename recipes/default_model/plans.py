@@ -44,7 +44,7 @@ class Plan(NamedTuple):
     english_shares: dict[str, tuple[float, float]]
     other_shares: dict[str, tuple[float, float]]
     gate_width: int
-    pruning: Pruning | None = None
+    pruning: Pruning
 
     @property
     def is_multilingual(self) -> bool:

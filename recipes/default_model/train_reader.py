@@ -49,9 +49,11 @@ def train_reader(name: str, data: Path, work: Path, last_round: int) -> None:
         sizes = len(examples.tokens), sum(map(len, examples.tokens))
         logger.info("%s, round %d: %d rows, %d tokens", name, number, *sizes)
         network: nn.Module = reader
-        if plan.pruning and number > plan.pruning.after_round:
-            _, whole = load_reader(name, work, plan.pruning.after_round)
-            if number == plan.pruning.after_round + 1:
+        # A build that was resumed from a pruned model has no whole reader to imitate.
+        last_whole = plan.pruning.after_round
+        if number > last_whole and _checkpoint(work, name, last_whole).exists():
+            _, whole = load_reader(name, work, last_whole)
+            if number == last_whole + 1:
                 sample = random.Random(0).sample(examples.tokens, _PRUNING_SAMPLE)
                 reader = pruned(whole, plan.pruning.size, sample)
             network = Imitation(whole, reader)
