@@ -88,6 +88,20 @@ class Counting:
             yield Post(source="counting", id=str(number), text=text, cursor=str(number))
 
 
+class Live(Counting):
+    """With no cursor, it starts at its newest post."""
+
+    live = True
+
+    def __init__(self, last: str = "3", quiet_seconds: str = "0"):
+        super().__init__(last)
+        self.quiet_seconds = float(quiet_seconds)
+
+    def read(self, cursor=None):
+        yield from super().read(cursor or self.last - 1)
+        time.sleep(self.quiet_seconds)
+
+
 class Spelled(Keywords):
     """Gives each text the score that it starts with."""
 

@@ -76,20 +76,27 @@ class Bookmark(Protocol):
 
 
 class Checkpoint:
-    """Files resume when asked to. Live sources resume unless asked not to."""
+    """Files resume when asked to. Live sources resume unless asked not to.
 
-    def __init__(self, inputs: Sequence[Input], options: JobOptions, output: Path | None) -> None:
+    In the user's state folder, each `destination` has its own position in the same inputs.
+    """
+
+    def __init__(
+        self, inputs: Sequence[Input], options: JobOptions, output: Path | None, destination: str
+    ) -> None:
         is_live = any(input.live for input in inputs)
         resume = is_live if options.resume is None else options.resume
         names = [os.path.abspath(i.name) if os.path.exists(i.name) else i.name for i in inputs]
         job = _job_digest(names, options)
         if "-" in names and options.resume:
             raise ConfigError("standard input cannot be resumed")
-        self._path = None if "-" in names else _state_path(options, output, job, resume)
+        name = f"{job}-{_digest(destination)}" if destination else job
+        self._path = None if "-" in names else _state_path(options, output, name, resume)
         if self._path:
             _check_state_path(self._path, names)
         # Beside an output, the output's own lock serves.
-        self._lock = WriterLock(self._path) if self._path and options.state else None
+        needs_lock = self._path != _beside(output)
+        self._lock = WriterLock(self._path) if self._path and needs_lock else None
         self._bookmark: Bookmark | None = None
         self._starts_over = options.resume is False
         self._inputs = inputs
@@ -187,11 +194,15 @@ def _check_state_path(path: Path, inputs: list[str]) -> None:
         raise ConfigError(f"{path} is not a state file: name a new file with --state")
 
 
-def _state_path(options: JobOptions, output: Path | None, job: str, resume: bool) -> Path | None:
-    if options.state:
-        return options.state
+def _beside(output: Path | None) -> Path | None:
     if output and str(output) != "-" and not output.is_char_device():
         return output.with_name(output.name + ".state")
+    return None
+
+
+def _state_path(options: JobOptions, output: Path | None, name: str, resume: bool) -> Path | None:
+    if path := options.state or _beside(output):
+        return path
     if resume or options.resume is False:
-        return platformdirs.user_state_path("unbarb", ensure_exists=True) / f"{job}.json"
+        return platformdirs.user_state_path("unbarb", ensure_exists=True) / f"{name}.json"
     return None

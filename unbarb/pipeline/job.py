@@ -21,9 +21,15 @@ T = TypeVar("T")
 
 
 class Job:
-    """The state file lies beside `output`, if there is one."""
+    """The state file lies beside `output`, if there is one. See `Checkpoint` for `destination`."""
 
-    def __init__(self, inputs: list[str], options: JobOptions, output: Path | None = None) -> None:
+    def __init__(
+        self,
+        inputs: list[str],
+        options: JobOptions,
+        output: Path | None = None,
+        destination: str = "",
+    ) -> None:
         self._options = options
         self._outputs = options.files() if isinstance(options, SinkOptions) else []
         written = list({path.resolve() for path in self._outputs})
@@ -33,9 +39,10 @@ class Job:
         # The results of `run d -o d/out.jsonl` are no input of the run that resumes it.
         own = [path for path in written if not path.exists() or is_left_by_a_run(path)]
         self._extractor = extractor = Extractor(inputs, options, leave_out=own)
-        self._checkpoint = Checkpoint(extractor.inputs, options, output)
+        self._checkpoint = Checkpoint(extractor.inputs, options, output, destination)
         self.names = [input.name for input in extractor.inputs]
         self.is_live = any(input.live for input in extractor.inputs)
+        self.resumes = bool(self._checkpoint.state.cursors)
         self.progress = extractor.progress
 
     def judge_by(self, provenance: Provenance, sinks: Sinks) -> None:

@@ -6,11 +6,9 @@ from typing import Self
 
 from pydantic import Field, field_validator, model_validator
 
-from unbarb.pipeline.options import PipelineOptions
+from unbarb.pipeline.options import JobOptions, PipelineOptions
 from unbarb.sinks.options import SinkOptions
-from unbarb_extractor.options import InputOptions
 from unbarb_shared.options import Options, Words, option, switch
-from unbarb_shared.transports.options import KafkaOptions
 from unbarb_shared.worker.options import WorkerOptions
 
 
@@ -60,11 +58,13 @@ class HttpOptions(Options):
         return [o.removesuffix(":443" if o.startswith("https:") else ":80") for o in origins]
 
 
-class FeedOptions(InputOptions, KafkaOptions, WorkerOptions):
-    """What the live page follows."""
+class FeedOptions(SinkOptions, JobOptions, WorkerOptions):
+    """What the live page follows, and where else its results go."""
 
 
-class ServeOptions(HttpOptions, PipelineOptions, SinkOptions, FeedOptions):
+class ServeOptions(HttpOptions, PipelineOptions, FeedOptions):
     """`unbarb serve`."""
 
-    without_flag = frozenset({*WorkerOptions.model_fields, "output", "json_output", "pretty"})
+    without_flag = frozenset(
+        {*WorkerOptions.model_fields, "output", "json_output", "pretty", "scores_only", "record"}
+    )

@@ -1,11 +1,14 @@
 """Fill the live feed from the inputs, or from the sink topic."""
 
 import logging
+import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 from unbarb.pipeline.assembly import Pipeline
+from unbarb.pipeline.job import Job
 from unbarb.server.errors import safe_description
 from unbarb.server.live.feed import LiveFeed
 from unbarb.server.live.shelves import RESULTS_A_KIND
@@ -13,7 +16,7 @@ from unbarb.server.options import FeedOptions
 from unbarb.sinks.group import Sinks
 from unbarb_extractor.stage import Extractor
 from unbarb_shared.errors import ConfigError
-from unbarb_shared.records import Result
+from unbarb_shared.records import Post, Result
 from unbarb_shared.transports.local import IteratorInbox
 from unbarb_shared.worker.loop import Worker
 
@@ -46,7 +49,7 @@ def following(
         raise ConfigError("the live page follows either INPUT or --kafka, not both")
     feed = LiveFeed()
     if inputs:
-        inbox = IteratorInbox(*Extractor(inputs, options).streams({}))
+        inbox = _inbox(inputs, options, has_sinks=sinks is not None)
         small_batches = options.model_copy(update={"batch_size": _BATCH_SIZE})
         worker = Worker(inbox, pipeline.both_stages, _Outlet(feed, sinks), small_batches)
         thread = _in_background(feed, worker.run)
@@ -60,6 +63,34 @@ def following(
         yield feed
     else:
         yield None
+
+
+def _inbox(inputs: list[str], options: FeedOptions, *, has_sinks: bool) -> IteratorInbox[Post]:
+    """With sinks, even a file resumes: sent again, it would show posts that were since deleted."""
+    resume = options.resume
+    if resume is None and (has_sinks or options.state) and not any(map(_is_pipe, inputs)):
+        resume = True
+    if resume is None:
+        return IteratorInbox(*Extractor(inputs, options).streams({}))
+    # A shared file of options may name a recording, which is for `run` to write.
+    chosen = options.model_copy(update={"resume": resume, "record": None})
+    job = Job(inputs, chosen, destination=_destination(options))
+    if job.resumes:
+        logger.info("Going on where the server stopped; --no-resume starts over.")
+    return job.inbox()  # without the sinks, whose files also hold requests and are never cut back
+
+
+def _is_pipe(name: str) -> bool:
+    return name == "-" or (os.path.exists(name) and Path(name).is_fifo())
+
+
+def _destination(options: FeedOptions) -> str:
+    """Names the sinks, whatever the working folder."""
+    places = {spec for spec in options.sink if not spec.startswith("file:")}
+    places |= {os.path.abspath(spec[5:]) for spec in options.sink if spec.startswith("file:")}
+    if review := options.review:
+        places.add(review if "://" in review else os.path.abspath(review))
+    return repr([sorted(places), options.webhook])
 
 
 def _copying_the_sink(feed: LiveFeed, options: FeedOptions) -> Callable[[], None]:
