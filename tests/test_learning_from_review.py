@@ -99,8 +99,10 @@ def test_a_database_with_nothing_to_learn_is_named(tmp_path):
         read(fill(tmp_path / "review.db", (held("waiting"), None)))
     with closing(sqlite3.connect(tmp_path / "other.db")) as other:
         other.execute("CREATE TABLE posts (text)")
+    before = (tmp_path / "other.db").read_bytes()
     with pytest.raises(UnbarbError, match="holds no review queue"):
         read(tmp_path / "other.db")
+    assert (tmp_path / "other.db").read_bytes() == before
 
 
 def test_the_commands_take_a_queue_and_calibrate_stays_where_it_has_posts(tmp_path):

@@ -1,6 +1,7 @@
 """A connection to SQLite or PostgreSQL, and all that differs between the two."""
 
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -24,6 +25,7 @@ from unbarb.review.schema import REVISION, VERSION_TABLE
 from unbarb_shared.errors import ConfigError, SinkError, require
 
 _WAIT_SECONDS = 60
+_RETRY_SECONDS = 0.02
 _SCRUB_WAIT_SECONDS = 2
 _WRITERS_LOCK = int.from_bytes(b"unbarb")
 _SQLITE_SETTINGS = (
@@ -135,12 +137,12 @@ def _url(address: str) -> URL:
 
 def _sqlite(url: URL, create: bool) -> Engine:
     path = Path(str(url.database)).absolute()
-    if not path.is_file():
-        if not create:
-            raise ConfigError(f"cannot open the review queue {url.database}: no such file")
-        if path.exists() or not path.parent.is_dir():
-            raise ConfigError(f"cannot write {url.database}: name a file in a folder that exists")
+    if create and path.parent.is_dir() and not path.exists():
         path.touch(mode=0o600)  # it holds what was withheld
+    if not path.is_file():
+        if create:
+            raise ConfigError(f"cannot write {url.database}: name a file in a folder that exists")
+        raise ConfigError(f"cannot open the review queue {url.database}: no such file")
     engine = create_engine(
         url.set(database=str(path)),
         hide_parameters=True,
@@ -148,12 +150,23 @@ def _sqlite(url: URL, create: bool) -> Engine:
         connect_args={"timeout": _WAIT_SECONDS, "isolation_level": None},
     )
 
-    @event.listens_for(engine, "connect")
-    def configure(connection: sqlite3.Connection, _: object) -> None:
-        for setting in _SQLITE_SETTINGS:
-            connection.execute(f"PRAGMA {setting}").close()
-
+    if create:  # a reader may have been given another program's file, and must not change it
+        event.listen(engine, "connect", _configure_sqlite)
     return engine
+
+
+def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
+    """Of processes that switch a new file to WAL at once, SQLite lets some fail without a wait."""
+    deadline = time.monotonic() + _WAIT_SECONDS
+    while True:
+        try:
+            for setting in _SQLITE_SETTINGS:
+                connection.execute(f"PRAGMA {setting}").close()
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(_RETRY_SECONDS)
 
 
 def _postgresql(url: URL) -> Engine:
