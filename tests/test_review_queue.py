@@ -6,9 +6,11 @@ import shutil
 import sqlite3
 import stat
 import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 
 import psycopg
@@ -279,6 +281,34 @@ def test_old_items_expire_and_their_decisions_still_stand(queue):
     assert queue.admit([held("2", "secret two")])[0].action == "passed"
 
 
+def test_a_note_lasts_as_long_as_its_item(queue):
+    queue.admit([held("1")])
+    request_review(queue, "appeal", "http", "1", note="It was a quote")
+    queue.clock.now += 29 * DAY
+    request_review(queue, "appeal", "http", "1", note="Please look")
+    queue.clock.now += 2 * DAY
+    queue.tidy()
+    assert [entry.note for entry in items(queue)[0].history] == ["It was a quote", "Please look"]
+
+
+def test_a_request_that_adds_nothing_does_not_put_off_the_expiry(queue):
+    queue.admit([held("1")])
+    for days in (29, 2):
+        assert request_review(queue, "appeal", "http", "1")
+        queue.clock.now += days * DAY
+    queue.tidy()
+    assert ids(queue) == []
+
+
+def test_a_decision_keeps_the_meta_that_another_process_stored(queue, database):
+    with closing(ReviewQueue(database, with_meta=True)) as other:
+        other.admit([held("1", meta={"thread": 7})])
+    queue.admit([held("2", meta={"thread": 8})])
+    for id in "12":
+        rule(queue, id, "release")
+    assert [result.meta for result in outcomes(queue).results] == [{"thread": 7}, {}]
+
+
 def test_of_moderators_who_decide_at_once_exactly_one_wins(queue):
     def attempt(name):
         try:
@@ -340,6 +370,14 @@ def test_an_appeal_reopens_a_decision_once(queue):
         request_review(queue, "report", "http", "1")
     with pytest.raises(ConflictError, match="another text"):
         request_review(queue, "appeal", "http", "1", judged=held("1", "other"))
+
+
+def test_an_appeal_is_found_and_counted_though_a_report_came_first(queue):
+    rewritten = held("1", review=None, action="rewritten", output="milder")
+    for request in ("report", "appeal"):
+        request_review(queue, request, "http", "1", judged=rewritten)
+    assert [item.kind for item in items(queue, kind="appeal")] == ["appeal"]
+    assert summarize(queue).kinds["appeal"] == 1
 
 
 def test_the_summary_and_the_labelled_data_follow_the_decisions(queue, database):
@@ -449,9 +487,19 @@ def test_runs_that_start_together_share_one_queue_and_double_nothing(database, t
         assert b"secret" not in all_that_is_stored(queue)
 
 
-def test_results_that_lack_their_text_are_refused(queue):
-    with pytest.raises(SinkError, match="--sink-text"):
-        queue.admit([held("1").without_text()])
+def test_all_who_create_one_file_at_the_same_moment_get_the_queue(tmp_path):
+    program = (
+        "import sys, alembic.command, unbarb.review.database as d\n"
+        "for path in sys.stdin: d.Database(path.strip()).close(); print(flush=True)"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+    with ExitStack() as stack:
+        start = partial(subprocess.Popen, [sys.executable, "-c", program], **pipes)
+        processes = [stack.enter_context(start()) for _ in range(3)]
+        for number in range(30):
+            for process in processes:
+                process.stdin.write(f"{tmp_path / str(number)}\n".encode())
+            assert all(process.stdout.readline() for process in processes)
 
 
 def test_an_outage_is_one_line_and_the_queue_comes_back(postgresql):

@@ -17,7 +17,8 @@ from unbarb_shared.records import Action, Decision, Edit, Result, Review
 Request = Literal["appeal", "report"]
 
 DECISIONS = ("release", "withhold", "edit")
-REQUESTS = ("appeal", "report")
+REQUESTS: tuple[Request, ...] = ("appeal", "report")
+"""The more urgent first."""
 BLUESKY_ACCOUNT = re.compile(r"at://[^/]+")
 
 
@@ -119,7 +120,7 @@ class Case:
             if entry.event == "appeal" or entry.event == "report":
                 first.setdefault(entry.event, entry.number)
         decided = self.decision.number if self.decision else 0
-        return [request for request, number in first.items() if number > decided]
+        return [request for request in REQUESTS if first.get(request, 0) > decided]
 
     @property
     def is_waiting(self) -> bool:

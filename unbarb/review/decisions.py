@@ -110,7 +110,8 @@ def request_review(
                 source=source, id=id, digest=case.digest, event=request, at=queue.now(), note=note
             )
             case = _logged(connection, case, entry)
-        store.save(connection, [queue.placed(case, stored)])
+        if not stored or case is not stored.case:
+            store.save(connection, [queue.placed(case, stored)])
         return case.is_waiting
 
 

@@ -20,10 +20,6 @@ logger = logging.getLogger(__name__)
 
 _TIDY_EVERY_SECONDS = 60
 _EXPIRED_AT_ONCE = 2000
-_NO_TEXT = (
-    "the review queue needs each post's text, which the topic leaves out: "
-    "give --review to neutralize, or give it --sink-text"
-)
 
 
 class ReviewQueue:
@@ -68,8 +64,6 @@ class ReviewQueue:
         """A case keeps its place while it waits, and joins the end when it comes up anew."""
         now = self.clock()
         expires_at = max(now + self._lifetime, before.expires_at if before else 0)
-        if not self._with_meta:
-            case = Case(case.result.model_copy(update={"meta": {}}), case.log)
         if before and (before.case.is_waiting or not case.is_waiting):
             return before._replace(case=case, expires_at=expires_at)
         return Stored(case, now, expires_at)
@@ -83,7 +77,8 @@ class ReviewQueue:
         now = self.clock()
         expired = select(items.c.key).where(items.c.expires_at <= now).limit(_EXPIRED_AT_ONCE)
         is_old = log.c.at <= now - self._lifetime
-        old_notes = update(log).where(is_old, log.c.event.in_(REQUESTS), log.c.note.is_not(None))
+        has_note = log.c.event.in_(REQUESTS) & log.c.note.is_not(None)
+        old_notes = update(log).where(is_old, has_note, ~exists().where(items.c.key == log.c.key))
         # A decision stays for good, so the mark that overrules it must stay too.
         other = log.alias()
         has_history = exists().where(other.c.key == log.c.key, other.c.event != "delete")
@@ -130,7 +125,8 @@ class ReviewQueue:
                 after[key] = None
                 deleted.add(key)
             else:
-                after[key] = _successor(after.get(key), Case(_with_text(result), logs.get(key, ())))
+                kept = result if self._with_meta else result.model_copy(update={"meta": {}})
+                after[key] = _successor(after.get(key), Case(kept, logs.get(key, ())))
         gone = [key for key, case in after.items() if not case]
         placed = {key: self.placed(case, before.get(key)) for key, case in after.items() if case}
         changed = [
@@ -177,14 +173,4 @@ def _successor(held: Case | None, new: Case) -> Case | None:
 def _with_decision(result: Result, entries: Sequence[Entry]) -> Result:
     if result.decided_at or result.is_deletion:
         return result
-    case = Case(_with_text(result), entries)
-    return case.outcome() if case.decision else result
-
-
-def _with_text(result: Result) -> Result:
-    """A result from the topic has its text only as the output of a post that passed."""
-    if result.text is None and result.action == Action.PASSED:
-        return result.model_copy(update={"text": result.output})
-    if result.text is None and result.review:
-        raise SinkError(_NO_TEXT)
-    return result
+    return Case(result, entries).outcome()
