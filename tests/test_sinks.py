@@ -1,3 +1,4 @@
+from contextlib import closing
 from runpy import run_path
 
 import pytest
@@ -19,6 +20,23 @@ def test_a_file_conforms(tmp_path):
         return {result["id"]: result["output"] for result in lines(path.read_bytes())}.items()
 
     check_sink(lambda: open_file(path), shown)
+
+
+@pytest.mark.parametrize("length", [1000, 200_000])
+def test_a_file_goes_on_with_whole_lines_once_a_full_disk_has_room(tmp_path, length):
+    resource = pytest.importorskip("resource")
+    path, usual = tmp_path / "out.jsonl", resource.getrlimit(resource.RLIMIT_FSIZE)
+    first, second = (Result(source="a", id=id, action="passed", output="x" * length) for id in "12")
+    with closing(open_file(path)) as sink:
+        sink.deliver([first])
+        resource.setrlimit(resource.RLIMIT_FSIZE, (sink.size + 100, usual[1]))
+        try:
+            with pytest.raises(OSError, match="too large"):
+                sink.deliver([second])
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+        sink.deliver([second])
+    assert [result["id"] for result in lines(path.read_bytes())] == ["1", "2"]
 
 
 def test_the_example_sink_conforms_and_ignores_a_late_write(tmp_path):

@@ -33,6 +33,7 @@ class JsonLinesFile:
         self.size = 0
         """The bytes that hold delivered results."""
         self._stream: IO[bytes] | None = None
+        self._ends_at_size = False
 
     def keep(self, size: int) -> None:
         """Go on after the first `size` bytes: the results that an earlier run committed."""
@@ -51,13 +52,15 @@ class JsonLinesFile:
     def deliver(self, records: Sequence[Record]) -> None:
         """Return once the records are on disk."""
         if self._stream is None:
-            self._stream = self.path.open("ab")
-            if self.path.is_file():
-                self._stream.truncate(self.size)
+            self._stream = self.path.open("ab", buffering=0)  # a buffer would keep a failed write
+        if self.path.is_file() and not self._ends_at_size:
+            self._stream.truncate(self.size)
+        self._ends_at_size = False  # a full disk can leave half a line
         PipeOutbox(self._stream).deliver(records)
         if self.path.is_file():
             os.fsync(self._stream.fileno())
             self.size = os.fstat(self._stream.fileno()).st_size
+        self._ends_at_size = True
 
     def close(self) -> None:
         """Complete the file, if it was ever opened, and let other runs have it."""
