@@ -2,6 +2,7 @@
 
 import csv
 import subprocess
+from contextlib import closing
 
 import pytest
 
@@ -10,6 +11,10 @@ from moderators import THREAT, rule
 from receivers import SIGNING
 from serving import serving
 from stack import KEYWORDS, eventually
+from unbarb import Result
+from unbarb.sinks.decisions import DecisionCarrier
+from unbarb.sinks.group import open_service_sinks
+from unbarb.sinks.options import SinkOptions
 
 
 @pytest.fixture
@@ -91,6 +96,20 @@ def test_the_server_sends_what_stands_and_nothing_that_was_overtaken(receiver, h
     assert receiver.shown() == {"1": "written anew"}
     assert receiver.outputs("2") == receiver.outputs("3") == []
     assert not any("text" in result for result in receiver.results)
+
+
+def test_a_post_that_was_deleted_once_before_is_deleted_again(tmp_path):
+    out, deletion = tmp_path / "out.jsonl", Result.deletion("app", "1")
+    held = Result(source="app", id="1", text=THREAT, action="withheld", review="withheld")
+    options = SinkOptions(sink=[f"file:{out}"], review=str(tmp_path / "review.db"))
+    with closing(open_service_sinks(options, [])) as sinks:
+        carrier = DecisionCarrier(sinks, options)
+        sinks.deliver([deletion, held])
+        rule(options.review, 1, "release")
+        carrier.carry()
+        sinks.review.admit([deletion])  # as another process would
+        carrier.carry()
+    assert [result["output"] for result in lines(out.read_bytes())] == [None, None, THREAT, None]
 
 
 def test_the_server_answers_through_an_outage_and_a_kill_loses_nothing(receiver, hook, tmp_path):

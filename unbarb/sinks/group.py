@@ -78,6 +78,9 @@ class Sinks:
         gets_text = self._with_text or getattr(sink, "takes_text", False)
         with naming_the_plugin("sink", key, SinkError):
             sink.deliver(results if gets_text else [r.without_text() for r in results])
+        for result in results:
+            if result.decided_at:  # its id is in use again, so its next deletion is news
+                self._deleted.pop((result.source, result.id), None)
 
     def has_had(self, outcome: Result) -> bool:
         """Whether this, from the review queue's log, is a deletion that came through here."""
