@@ -52,6 +52,11 @@ def test_kaggles_test_labels_join_their_texts_and_unscored_rows_go(read):
         read(labels, "id,comment_text\n9,z\n")
 
 
+def test_several_files_of_labels_add_up(read):
+    data = read("id,text\n1,a\n2,b\n", "id,toxic\n1,1\n2,0\n", "id,threat\n1,0\n2,1\n")
+    assert table(data) == {"a": {"toxic": 1, "threat": 0}, "b": {"toxic": 0, "threat": 1}}
+
+
 def test_own_labels_are_the_yes_or_no_columns_unless_named(read):
     content = "text,Off Topic,likes,class\na,1,7,hate\nb,0,1,fine\nc,,0,rude\n"
     assert table(read(content)) == {"a": {"off_topic": 1}, "b": {"off_topic": 0}}

@@ -67,7 +67,8 @@ def _read_posts(names: Sequence[str], options: LabelledOptions) -> list[Post]:
             first = list(islice(read, 1))
         except InputError as problem:
             problems.append(problem)
-            labels_by_id |= _read_labels_alone(name, options, problem)
+            for id, labels in _read_labels_alone(name, options, problem).items():
+                labels_by_id.setdefault(id, {}).update(labels)
         else:
             posts += [*first, *read]
     if problems and not posts:
