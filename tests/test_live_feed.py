@@ -56,6 +56,15 @@ def test_a_reader_ends_with_the_latest_version_of_each_post_and_no_deleted_one(b
         assert shown == {id: text for id, text in expected.items() if text and "a" in text}
 
 
+def test_a_deleted_account_takes_its_posts_with_it_however_old():
+    feed = LiveFeed()
+    feed.deliver([result("at://ann/post/1"), result("at://anna/post/1")])
+    position = feed.changes(None).position
+    feed.deliver([Result.deletion("s", "at://ann")])
+    assert found(feed) == ["at://anna/post/1"]
+    assert ("s", "at://ann/post/1") in feed.changes(position).removed
+
+
 def test_a_reader_that_may_have_missed_a_deletion_starts_again():
     feed = LiveFeed()
     feed.deliver([result("kept"), result("gone")])

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 from typing import Any, Literal, NamedTuple
 
+from unbarb.review.case import BLUESKY_ACCOUNT
 from unbarb.server.live.history import History
 from unbarb.server.live.shelves import Entry, Key, Shelves
 from unbarb_shared.records import Result
@@ -47,6 +48,11 @@ class LiveFeed:
                 # A page may still show a post that has left the shelves.
                 if self._shelves.remove(key) or result.op == "delete":
                     self._removals.append((self._position, key))
+                if result.op == "delete" and BLUESKY_ACCOUNT.fullmatch(result.id):
+                    # A rare kind's shelf goes further back than a source remembers.
+                    for post in self._shelves.under(key):
+                        self._shelves.remove(post)
+                        self._removals.append((self._position, post))
                 if result.op == "post":
                     entry = Entry.of(result, self._position)
                     self._shelves.add(key, entry)

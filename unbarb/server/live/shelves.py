@@ -65,6 +65,11 @@ class Shelves:
                 self._bytes[kind] -= len(entry.json)
         return True
 
+    def under(self, account: Key) -> list[Key]:
+        """The posts whose ids start with the account's and a slash."""
+        source, prefix = account[0], account[1] + "/"
+        return [key for key in self._entries if key[1].startswith(prefix) and key[0] == source]
+
     def newest_first(self) -> Iterator[Entry]:
         """Nothing may be added or removed meanwhile."""
         return reversed(self._entries.values())
