@@ -212,6 +212,16 @@ class DiesAfterLateWrite(FreezingTable, Sequenced):
         os.kill(os.getpid(), signal.SIGKILL)
 
 
+class Disconnected:
+    """A sink whose own connection has been closed."""
+
+    def deliver(self, results):
+        raise BrokenPipeError
+
+    def close(self):
+        pass
+
+
 class Refuses:
     """A sink that fails on the post with this id, or on any."""
 

@@ -200,6 +200,21 @@ def test_a_closed_pipe_ends_quietly():
     assert process.stderr.read() == b""
 
 
+def test_a_closed_pipe_is_no_failure_of_a_command_without_a_worker():
+    process = start("check", "hello", "--json", *KEYWORDS)
+    process.stdout.close()
+    assert (process.wait(60), process.stderr.read()) == (0, b"")
+
+
+def test_a_sinks_own_closed_connection_is_a_failure():
+    sink = "--sink", "plugins_for_tests:Disconnected"
+    assert b"was closed" in unbarb("run", "-", *sink, *KEYWORDS, input=b"hi\n", status=1).stderr
+
+
+def test_a_port_for_metrics_must_be_one():
+    assert b"option metrics" in unbarb("classify", "--metrics", 99999, status=1).stderr
+
+
 def test_ctrl_c_leaves_whole_lines_and_a_true_count():
     process = start("run", "plugins_for_tests:Counting:100000000", *KEYWORDS)
     first = process.stdout.readline()

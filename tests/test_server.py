@@ -141,6 +141,11 @@ def test_an_origin_must_name_one_site(origin):
     assert b"name a site" in unbarb("serve", "--allow-origin", origin, status=1).stderr
 
 
+@pytest.mark.parametrize("url", ["moderation.example", "https://[::1"])
+def test_the_public_address_must_be_a_url(url):
+    assert b"a whole address" in unbarb("serve", "--public-url", url, status=1).stderr
+
+
 def test_another_address_needs_keys():
     assert b"set UNBARB_API_KEYS" in unbarb("serve", "--host", "0.0.0.0", status=1).stderr
 

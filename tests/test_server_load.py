@@ -173,6 +173,16 @@ def test_a_signal_lets_requests_finish_and_ends_streams_quietly(tmp_path, number
         assert (server.wait(90), server.stderr.read()) == (0, b"")
 
 
+def test_a_second_signal_of_either_kind_ends_the_server_at_once(tmp_path):
+    with stalling(tmp_path) as (server, pool, _):
+        pool.submit(server.moderate, texts=["stall"])
+        wait_until_stalled(server)
+        server.send_signal(signal.SIGINT)
+        eventually(lambda: not is_listening(server))
+        server.terminate()
+        assert server.wait(20) == -signal.SIGTERM
+
+
 def test_a_request_that_outlasts_the_grace_period_is_told_to_try_again(tmp_path):
     program = "from unbarb import cli; from unbarb.server import running as r"
     impatient = [sys.executable, "-c", f"{program}; r.GRACE_SECONDS = 0; cli.main()"]

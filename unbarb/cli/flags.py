@@ -9,6 +9,7 @@ from typing import Annotated, Any, get_args, get_origin
 
 import typer
 
+from unbarb.cli.closed_pipe import ending_quietly_if_unread
 from unbarb_shared.errors import ConfigError
 from unbarb_shared.options import Flag, Options, switch
 
@@ -41,7 +42,8 @@ def with_options(command: Command) -> Command:
         from_file = read_config(config, _known_names)
         if load_options(LogOptions, given, from_file).quiet:
             logging.disable(logging.INFO)
-        command(**own, options=load_options(group, given, from_file))
+        with ending_quietly_if_unread():
+            command(**own, options=load_options(group, given, from_file))
 
     flags = [*_flags(group), *_flags(LogOptions), _parameter("config", Path, _CONFIG, "Options")]
     run.__signature__ = inspect.Signature([*parameters.values(), *flags])  # type: ignore[attr-defined]

@@ -1,7 +1,6 @@
 """Run a worker in the foreground: progress, signals and the closing summary."""
 
 import logging
-import os
 import signal
 import sys
 import time
@@ -19,6 +18,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 _LOG_EVERY_SECONDS = 10.0
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _CLEAR_LINE = "\r\x1b[K"
 
 
@@ -89,17 +89,14 @@ def work(
 
     def stop(number: int, frame: FrameType | None) -> None:
         received.append(number)
-        signal.signal(number, signal.SIG_DFL)
+        for either in _STOP_SIGNALS:
+            signal.signal(either, signal.SIG_DFL)
         worker.stopping.set()
 
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in _STOP_SIGNALS:
         signal.signal(number, stop)
     try:
         worker.run()
-    except BrokenPipeError:
-        # The reader has all it wants, as with `| head`. Python's last flush must not complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return False
     finally:
         reporter.clear()
     reporter.summarize(interrupted=bool(received))

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from pydantic import field_validator
+
 from unbarb_classifier.models.options import ModelOptions
 from unbarb_extractor.options import InputOptions
 from unbarb_shared.options import option, switch
@@ -36,3 +38,10 @@ class ServiceOptions(KafkaOptions):
         pattern=r"^(.*:)?\d{1,5}$",
         coerce_numbers_to_str=True,
     )
+
+    @field_validator("metrics")
+    @classmethod
+    def _check_port(cls, address: str | None) -> str | None:
+        if address and int(address.rpartition(":")[2]) > 65535:
+            raise ValueError("a port is at most 65535")
+        return address

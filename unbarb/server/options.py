@@ -1,8 +1,10 @@
 """The server's options."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Self
+from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator, model_validator
 
@@ -48,6 +50,14 @@ class HttpOptions(Options):
         if len(set(keys).difference(self.api_keys)) < len(keys):
             raise ValueError("moderator_keys: a moderator's key must be nobody else's")
         return self
+
+    @field_validator("public_url")
+    @classmethod
+    def _check_public_url(cls, url: str | None) -> str | None:
+        with suppress(ValueError):
+            if not url or (urlsplit(url).scheme in ("http", "https") and urlsplit(url).hostname):
+                return url
+        raise ValueError("give a whole address, such as https://moderation.example")
 
     @field_validator("allow_origin")
     @classmethod
