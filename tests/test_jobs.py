@@ -85,6 +85,14 @@ def test_a_second_run_on_one_output_is_refused(tmp_path):
     assert "first" in (tmp_path / "out.csv").read_text()
 
 
+def test_a_look_at_a_live_source_takes_no_posts_from_a_stopped_run(tmp_path):
+    sink = "--sink", "file:out.jsonl"
+    for last, options in [(1, sink), (2, ["--pretty"]), (3, sink)]:
+        command = "run", "plugins_for_tests:Live", "--source-option", f"last={last}", *options
+        unbarb(*command, *MODEL, cwd=tmp_path, env={"XDG_STATE_HOME": str(tmp_path)})
+    assert ids((tmp_path / "out.jsonl").read_bytes()) == [1, 2, 3]
+
+
 def test_an_empty_pipe_leaves_earlier_results_alone(tmp_path):
     output = ("-o", tmp_path / "good.csv", *MODEL)
     unbarb("run", "-", *output, input=b"hello\n")

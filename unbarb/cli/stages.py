@@ -38,12 +38,17 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
+_SCREEN = "screen"
+"""A look at a live source has its own position, or a stopped run would miss what it showed."""
+
 
 def run(inputs: list[str], options: RunOptions) -> None:
     """All three stages in one process."""
     from unbarb.pipeline.assembly import Pipeline
 
-    job = Job(inputs, options, options.output)
+    has_sinks = options.output or options.sink or options.review or options.webhook
+    is_a_look = not has_sinks and (options.pretty or sys.stdout.isatty())
+    job = Job(inputs, options, options.output, _SCREEN if is_a_look else "")
     sinks = open_sinks(options, [*job.names, str(options.policy)])
     pipeline = Pipeline.from_options(options, rewrite=not options.scores_only)
     job.judge_by(pipeline.provenance, sinks)
@@ -56,7 +61,8 @@ def run(inputs: list[str], options: RunOptions) -> None:
 
 def extract(inputs: list[str], options: ExtractOptions) -> None:
     """The first stage."""
-    job = Job(inputs, options)
+    is_a_look = not options.kafka and sys.stdout.isatty()
+    job = Job(inputs, options, destination=_SCREEN if is_a_look else "")
     if options.kafka:
         service = _service("extract", options)
         outbox = service.outbox("raw")
