@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -86,19 +87,18 @@ class Model:
             raise ModelError(f"model {self.version} failed with {type(error).__name__}") from error
         if len(answers) != len(texts):
             raise ModelError(f"model {self.version}: {len(answers)} scores for {len(texts)} texts")
-        return [self._checked(answer) for answer in answers]
+        columns = dict.fromkeys(LABELS, [None] * len(answers))
+        named = columns | {label: self._checked(answers, label) for label in self.labels}
+        return [dict(zip(named, row, strict=True)) for row in zip(*named.values(), strict=True)]
 
-    def _checked(self, answer: Mapping[str, Any]) -> Scores:
-        scores: Scores = dict.fromkeys(LABELS)
-        for label in self.labels:
-            try:
-                score = float(answer[label])
-            except (LookupError, TypeError, ValueError):
-                raise ModelError(f"model {self.version} gave no score for {label}") from None
-            if not 0 <= score <= 1:
-                raise ModelError(f"model {self.version} gave {score} for {label}, not 0 to 1")
-            scores[label] = round(score, _DECIMALS)
-        return scores
+    def _checked(self, answers: list[Any], label: str) -> list[Any]:
+        try:
+            scores = np.fromiter(map(float, map(itemgetter(label), answers)), float)
+        except (LookupError, TypeError, ValueError):
+            raise ModelError(f"model {self.version} gave no score for {label}") from None
+        if len(odd := scores[~((scores >= 0) & (scores <= 1))]):
+            raise ModelError(f"model {self.version} gave {odd[0]} for {label}, not 0 to 1")
+        return list(scores.round(_DECIMALS).tolist())
 
 
 def load_model(model: str | Classifier, options: Mapping[str, Any] | None = None) -> Model:

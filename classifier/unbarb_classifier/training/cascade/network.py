@@ -54,8 +54,8 @@ class Layer(nn.Module):
         query, key, value = self.qkv(x).view(*mask.shape, 3, self.heads, -1).permute(2, 0, 3, 1, 4)
         # torch's own attention works in float32 on a CPU, which slows training by a fifth.
         padding = torch.where(mask[:, None, None], 0.0, -1e4).to(query.dtype)
-        attended = (query @ key.mT * self.HEAD_WIDTH**-0.5 + padding).softmax(-1) @ value
-        return attended.transpose(1, 2).flatten(2)
+        weights: Tensor = (query @ key.mT * self.HEAD_WIDTH**-0.5 + padding).softmax(-1)
+        return weights.matmul(value).transpose(1, 2).flatten(2)
 
     def widen(self, x: Tensor) -> Tensor:
         """The feed-forward units."""
