@@ -200,8 +200,9 @@ def test_a_closed_pipe_ends_quietly():
     assert process.stderr.read() == b""
 
 
-def test_a_closed_pipe_is_no_failure_of_a_command_without_a_worker():
-    process = start("check", "hello", "--json", *KEYWORDS)
+@pytest.mark.parametrize("view", [["--json"], []])
+def test_a_closed_pipe_is_no_failure_of_a_command_without_a_worker(view):
+    process = start("check", "hello", *view, *KEYWORDS)
     process.stdout.close()
     assert (process.wait(60), process.stderr.read()) == (0, b"")
 
@@ -209,6 +210,13 @@ def test_a_closed_pipe_is_no_failure_of_a_command_without_a_worker():
 def test_a_sinks_own_closed_connection_is_a_failure():
     sink = "--sink", "plugins_for_tests:Disconnected"
     assert b"was closed" in unbarb("run", "-", *sink, *KEYWORDS, input=b"hi\n", status=1).stderr
+
+
+def test_a_number_in_the_file_of_options_can_be_a_keyword(tmp_path):
+    (tmp_path / "options.toml").write_text("keyword = 5\n")
+    command = "extract", "-", "--config", tmp_path / "options.toml"
+    kept = lines(unbarb(*command, input=b"room 5\nroom 6\n").stdout)
+    assert [post["text"] for post in kept] == ["room 5"]
 
 
 def test_a_port_for_metrics_must_be_one():

@@ -41,8 +41,8 @@ def switch(help: str, names: str = "") -> Any:
     return option(False, None, help, names)
 
 
-def _split_at_commas(value: str | list[str]) -> list[str]:
-    items = [value] if isinstance(value, str) else value
+def _split_at_commas(value: Any) -> list[str]:
+    items = value if isinstance(value, list | tuple) else [value]
     return [word.strip() for item in items for word in str(item).split(",") if word.strip()]
 
 

@@ -60,9 +60,16 @@ def show_verdict(result: Result) -> None:
         console.print(table)
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """Rich would exit with status 1, but a reader that has seen enough is no failure."""
+        self.quiet = True
+        raise BrokenPipeError
+
+
 def plain_console() -> Console:
     """Standard output, with no colours but those asked for."""
-    console = Console(highlight=False)
+    console = _Console(highlight=False)
     if reconfigure := getattr(console.file, "reconfigure", None):
         reconfigure(errors="replace")  # an emoji must not end a run on a legacy terminal
     return console
