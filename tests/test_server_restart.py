@@ -67,6 +67,15 @@ def test_a_file_is_read_again_for_other_sinks_for_none_or_on_request(serve, tmp_
             assert server.posts == 1, options
 
 
+def test_a_server_whose_sink_has_failed_is_not_healthy(tmp_path, env):
+    (tmp_path / "a.txt").write_text("hello\n")
+    sink = "--sink", "plugins_for_tests:Disconnected"
+    with serving("a.txt", *sink, "--model", TAGGED, env=env, cwd=tmp_path) as server:
+        with server.events() as events:
+            assert next(e for e in events if e["status"] != "live")["status"] == "failed"
+        assert server.client.get("/healthz").status_code == 503
+
+
 def test_two_runs_cannot_share_a_position(env):
     command = ["extract", LIVE, "--source-option", "quiet_seconds=90"]
     first = subprocess.Popen([*COMMAND, *command], env=ENVIRONMENT | env, stdout=subprocess.PIPE)

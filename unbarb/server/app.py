@@ -71,7 +71,7 @@ def create_app(
         *NativeApi(pipeline, scheduler, metrics, sinks).endpoints,
         *PerspectiveApi(pipeline.model, options, keys, scheduler, metrics).endpoints,
         *LiveApi(feed, keys).endpoints,
-        *_status_endpoints(about, metrics),
+        *_status_endpoints(about, metrics, feed if sinks else None),
     ]
     if sinks and sinks.review:
         from unbarb.server.review import ReviewApi  # SQLAlchemy is slow to import
@@ -99,13 +99,15 @@ def create_app(
     )
 
 
-def _status_endpoints(about: About, metrics: Metrics) -> list[Endpoint]:
+def _status_endpoints(about: About, metrics: Metrics, to_sinks: LiveFeed | None) -> list[Endpoint]:
     async def describe(request: Request) -> Response:
         """The model, the thresholds in force, and whether there is a live stream."""
         return json_response(about)
 
     async def health(request: Request) -> Response:
-        """200 once the model is loaded."""
+        """200 once the model is loaded, and 503 if the feed to the sinks has failed."""
+        if to_sinks and to_sinks.has_failed:
+            raise RequestError(503, "the server's input has stopped; its log says why")
         return json_response({"status": "ok"})
 
     async def scrape(request: Request) -> Response:

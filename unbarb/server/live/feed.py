@@ -68,6 +68,11 @@ class LiveFeed:
         with self._lock:
             self._status, self._problem = "failed" if problem else "ended", problem
 
+    @property
+    def has_failed(self) -> bool:
+        """Whether a problem ended it."""
+        return self._status == "failed"
+
     def end_streams(self) -> None:
         """The server is stopping."""
         self.streams_ended.set()
