@@ -459,8 +459,8 @@ def test_a_queue_of_version_1_opens_with_all_that_it_held(database):
 
 
 def test_a_run_that_is_killed_and_resumed_doubles_nothing_and_undoes_nothing(database, tmp_path):
-    feed = tmp_path / "feed.txt"
-    feed.write_text("".join(f"[threat=0.9] {n}\n" for n in range(150)))
+    feed = tmp_path / "feed.csv"
+    feed.write_text("id,text\n" + "".join(f"{n + 1},[threat=0.9] {n}\n" for n in range(150)))
     options = "--source", "http", "--model", TAGGED, "--review", database, "--batch-size", "2"
     command = "run", feed, *options, "-o", tmp_path / "results.jsonl", "--resume"
     with closing(ReviewQueue(database)) as queue:
@@ -473,6 +473,15 @@ def test_a_run_that_is_killed_and_resumed_doubles_nothing_and_undoes_nothing(dat
         assert ids(queue, decided=True) == ["1"]
 
 
+@pytest.mark.parametrize("name", ["-", "today.txt"])
+def test_a_row_without_an_id_does_not_replace_another_runs_row(database, tmp_path, name):
+    for line in (b"[threat=0.9] first\n", b"hello\n", b"[threat=0.9] other\n") * 2:
+        (tmp_path / "today.txt").write_bytes(line)
+        unbarb("run", name, "--model", TAGGED, "--review", database, input=line, cwd=tmp_path)
+    with closing(ReviewQueue(database)) as queue:
+        assert len(ids(queue)) == 2
+
+
 def test_runs_that_start_together_share_one_queue_and_double_nothing(database, tmp_path):
     feed = tmp_path / "feed.jsonl"
     feed.write_text(
@@ -483,7 +492,7 @@ def test_runs_that_start_together_share_one_queue_and_double_nothing(database, t
         runs = list(pool.map(lambda _: lines(unbarb(*command).stdout), range(3)))
     assert [len(results) for results in runs] == [60] * 3
     with closing(ReviewQueue(database)) as queue:
-        assert ids(queue) == [str(n) for n in range(1, 61)]
+        assert [id.partition("~")[0] for id in ids(queue)] == [str(n) for n in range(1, 61)]
         assert b"secret" not in all_that_is_stored(queue)
 
 

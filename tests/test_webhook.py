@@ -202,7 +202,7 @@ def test_a_receiver_that_refuses_everything_ends_the_run_and_loses_nothing(recei
     assert b"check the URL and the secret" in log.splitlines()[-1]
     receiver.answer = lambda results: 204
     unbarb("run", "-", *hook, env=SIGNING)
-    assert receiver.shown() == {"1": "hello"}
+    assert list(receiver.shown().values()) == ["hello"]
 
 
 def test_processes_that_share_a_backlog_keep_each_posts_order(receiver, options):

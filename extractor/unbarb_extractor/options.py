@@ -26,6 +26,7 @@ class FileOptions(Options):
 
     text_column: Names = option([], "NAME", "The posts' column, such as body or a.b.c; repeatable.")
     id_column: str | None = option(None, "NAME", "The column that holds the ids.")
+    distinct_ids: bool = switch("Add a checksum to the number that stands for a missing id.")
     date_column: str | None = option(None, "NAME", "The column that holds the dates.")
     author_column: str | None = option(None, "NAME", "The column that holds the authors.")
     community_column: str | None = option(None, "NAME", "The column that holds the communities.")

@@ -18,6 +18,7 @@ from unbarb_shared.records import Post
 from unbarb_shared.transports.local import IteratorInbox
 
 T = TypeVar("T")
+Chosen = TypeVar("Chosen", bound=JobOptions)
 
 
 class Job:
@@ -30,6 +31,7 @@ class Job:
         output: Path | None = None,
         destination: str = "",
     ) -> None:
+        options = with_distinct_ids(options)
         self._options = options
         self._outputs = options.files() if isinstance(options, SinkOptions) else []
         written = list({path.resolve() for path in self._outputs})
@@ -98,6 +100,12 @@ class Job:
         if self._checkpoint.state.cursors:
             recording.keep_whole_lines()
         return recording
+
+
+def with_distinct_ids(options: Chosen) -> Chosen:
+    """Without them, row 1 of tomorrow's file or pipe would be an edit of row 1 of today's."""
+    is_kept = isinstance(options, SinkOptions) and (options.review or options.webhook)
+    return options.model_copy(update={"distinct_ids": True}) if is_kept else options
 
 
 def sparing(outputs: Sequence[Path], piped: Iterable[T]) -> Iterator[T]:

@@ -1,5 +1,6 @@
 """Turn a file's rows into posts."""
 
+import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain
@@ -22,12 +23,15 @@ _ROWS_TO_FIND_COLUMNS = 100
 class PostMaker:
     """Makes one post of each record, however broken. A row may hold many records."""
 
-    def __init__(self, source: str, layouts: Layouts, unit: str, folder: str) -> None:
+    def __init__(
+        self, source: str, layouts: Layouts, unit: str, folder: str, distinct_ids: bool
+    ) -> None:
         self._file = self._source = source
         self._layouts = layouts
         self._columns: ColumnFinder = layouts.columns
         self._unit = unit
         self._folder = folder
+        self._distinct_ids = distinct_ids
         self._line = self._count = 0
         self._found_posts = self._rows_are_posts = self._has_own_source_column = False
         self._export_has_ids = False
@@ -109,7 +113,7 @@ class PostMaker:
         if export:
             post = read_exported(export, record, around, self._folder, self._source)
             self._export_has_ids |= bool(post.id)
-            post.id = post.id or self._stand_in(self._count + 1)
+            post.id = post.id or self._stand_in(record)
             self._found_posts = True
             posts = [self._layouts.with_choices(post, record)]
         else:
@@ -117,7 +121,7 @@ class PostMaker:
             self._found_posts = True
             self._rows_are_posts |= not around
             self._report_unread_lists(record)
-            posts = self._layouts.read(record, self._source, self._stand_in(self._count + 1))
+            posts = self._layouts.read(record, self._source, self._stand_in(record))
             self._has_own_source_column |= "source" in posts[0].meta
         self._count += 1
         return posts, inside
@@ -148,7 +152,7 @@ class PostMaker:
         is_users_row = self._has_own_source_column and "schema_version" not in record
         if is_users_row and record.get("source") not in PLATFORMS:
             record = record | {"source": self._source}  # or a deletion would miss its post
-        return wire.restore(Post, record, source=self._source, id=self._stand_in(self._count + 1))
+        return wire.restore(Post, record, source=self._source, id=self._stand_in(record))
 
     def _is_own_post(self, record: Record) -> bool:
         layout = self._layouts.of(record)
@@ -167,6 +171,7 @@ class PostMaker:
                 self._layouts.warn_once(f"the texts under {key[:40]!r} are not scored")
 
     def _broken(self, record: Record, problem: str) -> Post:
+        stand_in = self._stand_in(record)
         self._count += 1
         id_name = self._layouts.id_name or ""
         if not id_name:  # the first row of a file may be broken too
@@ -174,14 +179,16 @@ class PostMaker:
                 id_name = self._columns.id(record) or ""
         return Post(
             source=self._source,
-            id=as_text(field_at(record, id_name)).strip() or self._stand_in(self._count),
+            id=as_text(field_at(record, id_name)).strip() or stand_in,
             meta={k: value for k, value in record.items() if k != id_name and not is_huge(value)},
             error=f"{self._unit} {self._line}: {problem}",
         )
 
-    def _stand_in(self, number: int) -> str:
-        """A bare row number could be mistaken for another row's id."""
-        return f"row-{number}" if self._layouts.id_name or self._export_has_ids else str(number)
+    def _stand_in(self, record: Record) -> str:
+        """An id for the next record. Among real ids, a bare number could be another row's."""
+        prefix = "row-" if self._layouts.id_name or self._export_has_ids else ""
+        checksum = f"~{zlib.crc32(ascii(record).encode()):08x}" if self._distinct_ids else ""
+        return f"{prefix}{self._count + 1}{checksum}"
 
 
 def _is_ours(record: Record) -> bool:

@@ -85,6 +85,7 @@ class FileSource:
         encoding: str | None = None,
         text_column: str | Sequence[str] | None = None,
         id_column: str | None = None,
+        distinct_ids: bool = False,
         date_column: str | None = None,
         author_column: str | None = None,
         community_column: str | None = None,
@@ -111,6 +112,7 @@ class FileSource:
         self._columns = ColumnFinder(tuple(dict.fromkeys(texts)), *others)
         self._date_order = date_order
         self._no_header = no_header
+        self._distinct_ids = distinct_ids
         self._unit = "line"
         self._share: float | None = None
         self._file: io.FileIO | None = None
@@ -120,7 +122,7 @@ class FileSource:
         with self.rows() as rows:
             layouts = Layouts(self._columns, self._date_order, self._label)
             folder = well_formed(self._path.resolve().parent.name) if self._path else ""
-            maker = PostMaker(self._name(), layouts, self._unit, folder)
+            maker = PostMaker(self._name(), layouts, self._unit, folder, self._distinct_ids)
             yield from after_cursor(with_deleted_accounts(maker.posts(rows)), cursor)
 
     @contextmanager

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from unbarb.pipeline.assembly import Pipeline
-from unbarb.pipeline.job import Job
+from unbarb.pipeline.job import Job, with_distinct_ids
 from unbarb.server.errors import safe_description
 from unbarb.server.live.feed import LiveFeed
 from unbarb.server.live.shelves import RESULTS_A_KIND
@@ -71,7 +71,7 @@ def _inbox(inputs: list[str], options: FeedOptions, *, has_sinks: bool) -> Itera
     if resume is None and (has_sinks or options.state) and not any(map(_is_pipe, inputs)):
         resume = True
     if resume is None:
-        return IteratorInbox(*Extractor(inputs, options).streams({}))
+        return IteratorInbox(*Extractor(inputs, with_distinct_ids(options)).streams({}))
     # A shared file of options may name a recording, which is for `run` to write.
     chosen = options.model_copy(update={"resume": resume, "record": None})
     job = Job(inputs, chosen, destination=_destination(options))
