@@ -60,6 +60,12 @@ def first(text, **policy):
         ("It works. Dumbass. Try again.", "It works. Try again."),
         ("Try again\nyou idiot\nand tell me", "Try again\n\nand tell me"),
         # Idioms are mapped whole, in the same form.
+        ("That was a hell of an evening", "That was a heck of an evening"),
+        ("Damn straight. We won.", "Absolutely. We won."),
+        ("Cut the crap and send the invoice", "Cut the nonsense and send the invoice"),
+        ("The warranty isn't worth shit", "The warranty isn't worth much"),
+        ("Delays annoy tf out of me", "Delays annoy the heck out of me"),
+        ("I'm so fucked off with this bank", "I'm so annoyed with this bank"),
         ("She doesn't give a shit.", "She doesn't care at all."),
         ("I don't give a damn what he says", "I don't care at all what he says"),
         ("Wtf. Who did that?", "What on earth. Who did that?"),
