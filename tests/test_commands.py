@@ -95,6 +95,15 @@ def test_parquet_output_keeps_types(tmp_path):
     assert (columns["toxic"], columns["flagged"]) == ([0.1, 0.9], [False, True])
 
 
+def test_whole_numbers_beside_fractions_stay_numbers_unless_they_would_be_rounded(tmp_path):
+    raw = b'{"text": "hi", "stars": 2, "ref": 9007199254740993, "big": 9007199254740993}\n'
+    raw += b'{"text": "ho", "stars": 2.5, "ref": 0.5, "big": 1}\n'
+    unbarb("run", "-", "-o", tmp_path / "out.parquet", *KEYWORDS, input=raw)
+    columns = pyarrow.parquet.read_table(tmp_path / "out.parquet").to_pydict()
+    assert (columns["stars"], columns["big"]) == ([2.0, 2.5], [9007199254740993, 1])
+    assert columns["ref"] == ["9007199254740993", "0.5"]
+
+
 @pytest.mark.parametrize("ending", ["jsonl", "csv", "parquet"])
 def test_an_empty_input_replaces_older_results(tmp_path, ending):
     out = tmp_path / f"out.{ending}"

@@ -45,8 +45,7 @@ class Columns:
         self._context.update(n for n in _CONTEXT if n in result and n not in plain)
         for name, value in result["meta"].items():
             if name in self._own or len(self._own) < _MOST_OWN_COLUMNS:
-                exact = not isinstance(value, int) or abs(value) < 2**63
-                self._own.setdefault(name, set()).add(type(value) if exact else str)
+                self._own.setdefault(name, set()).add(_kind_of(value))
             else:
                 self._overflows = True
 
@@ -58,8 +57,7 @@ class Columns:
         for name, kinds in self._own.items():
             while name in headings:
                 name = f"meta.{name}"
-            kinds = kinds - {type(None)}
-            headings[name] = kinds.pop() if kinds in ({int}, {float}, {bool}) else str
+            headings[name] = _common_type(kinds - {type(None)})
         return headings
 
     def rows(self, results: Iterator[dict[str, Any]]) -> Iterator[list[Any]]:
@@ -104,6 +102,24 @@ def read_provenance(name: str) -> bytes | None:
         return None
     metadata: dict[bytes, bytes] = require("pyarrow.parquet", "parquet").read_schema(name).metadata
     return (metadata or {}).get(_PROVENANCE_KEY)
+
+
+class _LongInt:
+    """A whole number that a float would round."""
+
+
+def _kind_of(value: Any) -> type:
+    if isinstance(value, int) and abs(value) > 2**53:
+        return _LongInt if abs(value) < 2**63 else str
+    return type(value)
+
+
+def _common_type(kinds: set[type]) -> type:
+    """The narrowest that holds each value exactly. JavaScript writes 2.0 as 2, beside 2.5."""
+    for kind, held in ((bool, {bool}), (int, {int, _LongInt}), (float, {int, float})):
+        if kinds and kinds <= held:
+            return kind
+    return str
 
 
 def _as_text(value: Any) -> str | None:
