@@ -102,6 +102,14 @@ def test_a_broken_worker_stops_and_commits_nothing(stack, model, text):
     assert json.loads(stack.command("lag", "--json"))["classify"] == 200
 
 
+def test_a_row_without_an_id_does_not_replace_another_runs_row(stack):
+    for line in (b"first\n", b"second\n", b"first\n"):
+        stack.command("extract", "-", input=line)
+    stack.start("classify")
+    stack.start("neutralize")
+    assert sorted(result["output"] for result in stack.settled().values()) == ["first", "second"]
+
+
 def test_a_record_too_large_for_kafka_is_an_error_result(stack):
     row = json.dumps({"id": 1, "text": "hi", "attachment": "x" * 1_500_000}).encode()
     stack.command("extract", "-", "--source", "app", input=row)

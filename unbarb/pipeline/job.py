@@ -16,6 +16,7 @@ from unbarb_extractor.stage import Extractor
 from unbarb_shared.errors import ConfigError, InputError
 from unbarb_shared.records import Post
 from unbarb_shared.transports.local import IteratorInbox
+from unbarb_shared.transports.options import KafkaOptions
 
 T = TypeVar("T")
 Chosen = TypeVar("Chosen", bound=JobOptions)
@@ -104,7 +105,10 @@ class Job:
 
 def with_distinct_ids(options: Chosen) -> Chosen:
     """Without them, row 1 of tomorrow's file or pipe would be an edit of row 1 of today's."""
-    is_kept = isinstance(options, SinkOptions) and (options.review or options.webhook)
+    is_kept = isinstance(options, KafkaOptions) and bool(options.kafka)
+    if isinstance(options, SinkOptions):
+        has_topic = any(sink.startswith("topic") for sink in options.sink)
+        is_kept = has_topic or bool(options.review or options.webhook)
     return options.model_copy(update={"distinct_ids": True}) if is_kept else options
 
 
