@@ -85,3 +85,11 @@ def test_two_runs_cannot_share_a_position(env):
             assert b"another run is writing" in unbarb("extract", LIVE, env=env, status=1).stderr
         finally:
             first.kill()
+
+
+def test_a_post_deleted_through_the_api_leaves_the_live_view(serve, tmp_path):
+    (tmp_path / "a.jsonl").write_bytes(rows({"id": 1, "text": "hello"}, {"id": 2, "text": "hi"}))
+    with serve("a.jsonl", "--source", "forum") as server:
+        server.moderate(posts=[{"source": "forum", "id": 1, "op": "delete"}])
+        with server.events() as events:
+            assert [result["id"] for result in next(iter(events))["results"]] == ["2"]

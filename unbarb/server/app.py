@@ -68,7 +68,7 @@ def create_app(
         needs_key=bool(options.api_keys),
     )
     endpoints = [
-        *NativeApi(pipeline, scheduler, metrics, sinks).endpoints,
+        *NativeApi(pipeline, scheduler, metrics, feed, sinks).endpoints,
         *PerspectiveApi(pipeline.model, options, keys, scheduler, metrics).endpoints,
         *LiveApi(feed, keys).endpoints,
         *_status_endpoints(about, metrics, feed if sinks else None),

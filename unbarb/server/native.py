@@ -17,6 +17,7 @@ from unbarb.pipeline.assembly import Pipeline
 from unbarb.server.bodies import read_body
 from unbarb.server.endpoints import Endpoint
 from unbarb.server.errors import JSON, RequestError, unavailable_if_sinks_fail
+from unbarb.server.live.feed import LiveFeed
 from unbarb.server.scheduler import MEDIUM, Scheduler, off_the_loop
 from unbarb.sinks.group import Sinks
 from unbarb_classifier.explain import explain
@@ -106,8 +107,14 @@ class NativeApi:
     """`/v1/moderate`."""
 
     def __init__(
-        self, pipeline: Pipeline, scheduler: Scheduler, metrics: Metrics, sinks: Sinks | None
+        self,
+        pipeline: Pipeline,
+        scheduler: Scheduler,
+        metrics: Metrics,
+        feed: LiveFeed | None,
+        sinks: Sinks | None,
     ) -> None:
+        self._feed = feed
         self._sinks = sinks
         self._sinks_thread = ThreadPoolExecutor(1, "unbarb-sinks")  # a slow sink takes no other
         self._pipeline = pipeline
@@ -136,6 +143,8 @@ class NativeApi:
                 encoded.append(to_json(answer))
             if len(results) < len(posts) and await request.is_disconnected():
                 raise ClientDisconnect
+        if self._feed:
+            self._feed.deliver([result for result in results if result.is_deletion])
         if self._sinks and asked.posts:  # `texts` have no ids by which a sink could know them
             loop = asyncio.get_running_loop()
             encoded = await loop.run_in_executor(self._sinks_thread, _publish, self._sinks, results)

@@ -26,7 +26,7 @@ class Changes(NamedTuple):
 
 
 class LiveFeed:
-    """One thread delivers, and others read."""
+    """Any thread may deliver or read."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
