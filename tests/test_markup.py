@@ -46,6 +46,11 @@ def test_nested_marks_and_paragraphs():
     )
 
 
+def test_a_masked_link_does_not_swallow_the_markdown_around_it():
+    shown = output("See [https://x.example/honkey](https://y.example/a[1]) today")
+    assert re.fullmatch(r"See \[\*+\]\(https://y\.example/a\[1\]\) today", shown)
+
+
 def test_the_words_of_a_links_target_are_still_read():
     assert output("Fix the damn [build](http://x.example/frak)") is None
 

@@ -29,7 +29,7 @@ _LETTER = r"(?:[^\W_]|[@$!*⒜-ⓩ🄐-🆉🇦-🇿])"
 _SPACED = rf"{_LETTER}(?: {_LETTER}(?![\w'’@$*🇦-🇿])){{2,}}"
 _TAG_WITH_ATTRIBUTES = r"(?:(?<=\w<span)|(?<=\w<font)|(?<=\w<a)) [^<>]{1,200}>\S*"
 _CHUNK = re.compile(rf"[(\"“]?{_SPACED}\S*|\S+(?:{_TAG_WITH_ATTRIBUTES})?")
-_ADDRESS = r"""(?P<link>(?:https?:\\?/\\?/|www\.)[^\s<>"]*[^\s<>".,!?)])
+_ADDRESS = r"""(?P<link>(?:https?:\\?/\\?/|www\.)(?:[^\s<>"\]]|\](?!\())+(?<![.,!?)]))
   | (?P<email>[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){0,4}\.[a-z]{2,10}\b)
   | (?P<mention>(?<![\w@$])(?:@|/?\b[ur]/(?=\w{3}))\w+(?:[.@-]\w+)*)"""
 ADDRESS = re.compile(_ADDRESS, re.VERBOSE)
