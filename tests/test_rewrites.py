@@ -61,6 +61,10 @@ def first(text, **policy):
         ("Try again\nyou idiot\nand tell me", "Try again\n\nand tell me"),
         # Idioms are mapped whole, in the same form.
         ("That was a hell of an evening", "That was a heck of an evening"),
+        ("We damn sure will try", "We sure will try"),
+        ("He did it to piss Aunt Bea off", "He did it to tick Aunt Bea off"),
+        ("Wtf didn't expect snow", "What on earth, didn't expect snow"),
+        ("Get yer arses home", "Get yourselves home"),
         ("Damn straight. We won.", "Absolutely. We won."),
         ("Cut the crap and send the invoice", "Cut the nonsense and send the invoice"),
         ("The warranty isn't worth shit", "The warranty isn't worth much"),
@@ -169,6 +173,8 @@ def test_nothing_but_abuse_has_no_substitute(text):
     [
         "Why did you shit the sofa",
         "Go and wave your ass",
+        "He posted his ass online",
+        "He's fucking another woman",
         "I'll fuck you up",
         "fuck you and your whole family",
         "you stupid cunt, nobody wants you here",
