@@ -44,7 +44,7 @@ class Plan(NamedTuple):
     english_shares: dict[str, tuple[float, float]]
     other_shares: dict[str, tuple[float, float]]
     gate_width: int
-    pruning: Pruning
+    pruning: Pruning | None = None
 
     @property
     def is_multilingual(self) -> bool:
@@ -108,8 +108,6 @@ MULTILINGUAL = Plan(
         Round(1e-4, 1, 1),
         Round(1e-4, 0.65, 1.1),
         Round(1.2e-4, 1, 0.5, {"jigsaw": 2.5, "parallel": 0.3}),
-        Round(2.2e-4, 0.9, 0.55, {"jigsaw": 1.2, "jigsaw_val": 1.4, "parallel": 0.25}),
-        Round(1.4e-4, 1, 0.75, {"jigsaw": 1.2, "jigsaw_val": 1.6, "parallel": 0.2}),
     ],
     english_shares={
         "written": (0.7, 0.6),
@@ -144,7 +142,6 @@ MULTILINGUAL = Plan(
         "cold": (0.12, 0.12),
     },
     gate_width=48,
-    pruning=Pruning(after_round=2, size=Size(heads=10, units=768)),
 )
 
 PLANS = {"english": ENGLISH, "multilingual": MULTILINGUAL}
