@@ -11,10 +11,11 @@ TRACE = 0.15
 """Under this, the model is sure that the label does not apply."""
 
 # The highest chances that the critic may give to a text that is shown.
-MOST_ABUSIVE = 0.1
-MOST_ABUSIVE_IF_CALM = 0.3
+MOST_ABUSIVE = 0.08
+MOST_ABUSIVE_IF_CALM = 0.2
+MOST_ABUSIVE_IF_CUT = 0.3
 MOST_ABUSIVE_BY_WORDS = 0.3
-MOST_BROKEN = 0.35
+MOST_BROKEN = 0.3
 MOST_BROKEN_IF_CUT = 0.9
 MOST_BUILD_UP = 0.42
 MOST_BUILD_UP_IN_ONE_SENTENCE = 0.6

@@ -11,6 +11,7 @@ from unbarb_neutralizer.margins import (
     MOST_ABUSIVE,
     MOST_ABUSIVE_BY_WORDS,
     MOST_ABUSIVE_IF_CALM,
+    MOST_ABUSIVE_IF_CUT,
     MOST_BROKEN,
     MOST_BROKEN_IF_CUT,
     POSSIBLE,
@@ -103,11 +104,16 @@ def _is_broken(critique: Critique, rewrite: Rewrite) -> bool:
 
 
 def _is_abusive(case: Case, critique: Critique, rewrite: Rewrite, scores: ScoreMap) -> bool:
-    """The post's own scores say little about what is left once its attack is cut out."""
-    if _cuts(rewrite) or any(case.scores.get(label) is None for label in SCORED):
-        return case.is_hostile and critique.abusive >= MOST_ABUSIVE_BY_WORDS
-    most = MOST_ABUSIVE if case.is_hostile and not case.is_impersonal else MOST_ABUSIVE_IF_CALM
-    return critique.abusive_given(case.scores, scores, case.thresholds) >= most
+    """What a cut leaves is judged by its words too, since the post's scores say less about it."""
+    is_scored = all(case.scores.get(label) is not None for label in SCORED)
+    by_words = case.is_hostile and critique.abusive >= MOST_ABUSIVE_BY_WORDS
+    if not is_scored:
+        return by_words
+    chance = critique.abusive_given(case.scores, scores, case.thresholds)
+    if _cuts(rewrite):
+        return by_words or chance >= MOST_ABUSIVE_IF_CUT
+    is_personal = case.is_hostile and not case.is_impersonal
+    return chance >= (MOST_ABUSIVE if is_personal else MOST_ABUSIVE_IF_CALM)
 
 
 def _cuts(rewrite: Rewrite) -> bool:
