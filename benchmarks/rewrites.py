@@ -155,7 +155,7 @@ def print_sample(moderator, data, read):
     sets = {name: list(read(name).text) for name in SAMPLED} | {"feed": feed(data)}
     for name, texts in sets.items():
         short = [text for text in texts if len(text) <= 300]
-        random.Random(0).shuffle(short)
+        random.Random(1).shuffle(short)
         results = (
             r for at in range(0, len(short), 64) for r in moderator.moderate(short[at:][:64])
         )
