@@ -20,7 +20,8 @@ from unbarb_neutralizer.scoring import Asking
 from unbarb_shared.labels import ScoreMap, reached
 from unbarb_shared.text import normalize, sentences
 
-_MOST_PARTS = 60
+_MOST_PARTS = 1000
+"""Each is scored alone, so a post of more clauses is withheld whole."""
 _LONGEST_ASIDE = 9
 """A longer attack on a third person is itself the point of its post."""
 
