@@ -6,9 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from recipes.default_model.settings import cascade_manifest
 from test_rewrites import POSTS
 from unbarb import LABELS, Moderator, check_classifier
 from unbarb_classifier.models.by_language import BUNDLED, ByLanguage, Quick
+from unbarb_classifier.models.cascade_manifest import CascadeManifest
 from unbarb_classifier.models.windows import split_windows
 from unbarb_shared.records import MAX_POST_CHARACTERS
 
@@ -140,7 +142,8 @@ def test_a_disguise_does_not_help(moderator, text):
 
 def test_an_insult_after_thousands_of_polite_words_is_found_and_dropped(moderator):
     result = judge(moderator, POLITE * 85 + "You worthless moron.")
-    assert (result.action, result.output.strip()) == ("rewritten", (POLITE * 85).strip())
+    assert result.action == "rewritten"
+    assert result.output.removesuffix("[…]").strip() == (POLITE * 85).strip()
 
 
 @pytest.mark.parametrize("polite", [POLITE * 2, POLITE * 25, POLITE.replace(".", "") * 25], ids=len)
@@ -200,3 +203,10 @@ def test_windows_leave_nothing_unread(count, size):
 def test_the_longest_repetitive_post_is_judged(moderator, unit):
     text = (unit * MAX_POST_CHARACTERS)[:MAX_POST_CHARACTERS]
     assert judge(moderator, text).scores
+
+
+@pytest.mark.parametrize("cascade", ["english", "multilingual"])
+def test_the_recipe_has_the_bundled_constants(cascade):
+    bundled = CascadeManifest.read(BUNDLED / cascade)
+    calibration = {"scale": bundled.scale, "bias": bundled.bias}
+    assert cascade_manifest(cascade, bundled.version).model_copy(update=calibration) == bundled

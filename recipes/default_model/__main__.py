@@ -25,6 +25,7 @@ def main() -> None:
     parser.add_argument("--work", type=Path, default=Path("build/recipe"), help="for checkpoints")
     parser.add_argument("--only", choices=PLANS, help="build one cascade")
     parser.add_argument("--teacher", metavar="ENCODER", help="a large encoder; it needs a GPU")
+    parser.add_argument("--prune", action="store_true", help="go on to quicker, pruned readers")
     parser.add_argument(
         "--resume",
         nargs=2,
@@ -39,14 +40,15 @@ def main() -> None:
     for folder in (options.output, options.work):
         folder.mkdir(parents=True, exist_ok=True)
 
-    corpus = load_corpus(options.data, max(len(plan.rounds) for plan in PLANS.values()) - 1)
     for name in [options.only] if options.only else PLANS:
+        last_round = PLANS[name].last_round(prune=options.prune)
+        corpus = load_corpus(options.data, last_round)
         if options.resume:
             resume_from(Path(options.resume[0]), name, options.work, int(options.resume[1]))
         if options.teacher:
             train_teacher(name, options.teacher, corpus, options.work)
-        train_reader(name, options.data, options.work, len(PLANS[name].rounds) - 1)
-        finish(name, corpus, options.work, options.output / name, options.version)
+        train_reader(name, options.data, options.work, last_round)
+        finish(name, corpus, options.work, options.output / name, options.version, last_round)
         if PLANS[name].is_multilingual:
             write_foreign_words(corpus, options.output / FOREIGN_WORDS.name)
     default_manifest(options.version).write(options.output)

@@ -42,18 +42,20 @@ _CUT_INTO_SENTENCES = 40_000
 _HARMLESS_JIGSAW_WEIGHT = 3.0
 
 
-def finish(name: str, corpus: pd.DataFrame, work: Path, folder: Path, version: str) -> None:
-    """Write the cascade to `folder`."""
+def finish(
+    name: str, corpus: pd.DataFrame, work: Path, folder: Path, version: str, last_round: int
+) -> None:
+    """Write the cascade to `folder`, with the reader as that round left it."""
     plan, manifest = PLANS[name], cascade_manifest(name, version)
-    tokenizer, reader = load_reader(name, work, len(plan.rounds) - 1)
-    examples = as_examples(rows_for_gate(corpus, plan), tokenizer, plan, seed=0)
+    tokenizer, reader = load_reader(name, work, last_round)
+    examples = as_examples(rows_for_gate(corpus, plan, last_round), tokenizer, plan, seed=0)
     tokens = examples.tokens
     write_reader(folder, manifest, reader, tokenizer, tokens)
     gate = Gate.from_reader(reader, len(LABELS), plan.gate_width)
-    if (checkpoint := work / f"{name}-gate.safetensors").exists():
+    if (checkpoint := work / f"{name}-{last_round}-gate.safetensors").exists():
         load_model(gate, checkpoint)
     else:
-        if not (read := work / f"{name}-logits.npy").exists():
+        if not (read := work / f"{name}-{last_round}-logits.npy").exists():
             logger.info("%s: the reader scores %d texts for the gate", name, len(tokens))
             parts = [folder / file for file in manifest.reader_files]
             np.save(
@@ -75,12 +77,12 @@ def _on_all_cores(network: Network, tokens: Tokens) -> Logits:
         return np.concatenate(list(pool.map(network, shares)))
 
 
-def rows_for_gate(corpus: pd.DataFrame, plan: Plan) -> pd.DataFrame:
+def rows_for_gate(corpus: pd.DataFrame, plan: Plan, last_round: int) -> pd.DataFrame:
     """The rows that the cascade is for, its variations, and sentences cut from longer rows."""
     rows = corpus[~corpus.held_out & plan.is_routed_here(corpus)]
     share = rows.set.map(_GATE_SHARES).fillna(1.0)
     rows = rows[np.random.default_rng(0).random(len(rows)) < share]
-    drawn = draw_round(corpus, plan, len(plan.rounds) - 1)
+    drawn = draw_round(corpus, plan, last_round)
     written = rows[rows.set == "written"]
     cut = [
         text[start:end]

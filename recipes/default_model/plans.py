@@ -44,11 +44,15 @@ class Plan(NamedTuple):
     english_shares: dict[str, tuple[float, float]]
     other_shares: dict[str, tuple[float, float]]
     gate_width: int
-    pruning: Pruning | None = None
+    pruning: Pruning
 
     @property
     def is_multilingual(self) -> bool:
         return bool(self.other_shares)
+
+    def last_round(self, *, prune: bool) -> int:
+        """The bundled readers are whole, so they lack the rounds that follow the pruning."""
+        return len(self.rounds) - 1 if prune else self.pruning.after_round
 
     def is_routed_here(self, corpus: pd.DataFrame) -> pd.Series:
         """Which rows this cascade will get. The multilingual one also trains on English."""
@@ -108,6 +112,8 @@ MULTILINGUAL = Plan(
         Round(1e-4, 1, 1),
         Round(1e-4, 0.65, 1.1),
         Round(1.2e-4, 1, 0.5, {"jigsaw": 2.5, "parallel": 0.3}),
+        Round(2.2e-4, 0.9, 0.55, {"jigsaw": 1.2, "jigsaw_val": 1.4, "parallel": 0.25}),
+        Round(1.4e-4, 1, 0.75, {"jigsaw": 1.2, "jigsaw_val": 1.6, "parallel": 0.2}),
     ],
     english_shares={
         "written": (0.7, 0.6),
@@ -142,6 +148,7 @@ MULTILINGUAL = Plan(
         "cold": (0.12, 0.12),
     },
     gate_width=48,
+    pruning=Pruning(after_round=2, size=Size(heads=10, units=768)),
 )
 
 PLANS = {"english": ENGLISH, "multilingual": MULTILINGUAL}

@@ -57,7 +57,7 @@ def cascade_manifest(name: str, version: str) -> CascadeManifest:
         gate_ramp=0.5,
         gate_keeps=_GATE_KEEPS,
         early_exits=_english_exits() if is_english else [_band((-3, 2)), _band((-2, 1.5))],
-        calm_below=-6.5 if is_english else -5.5,
+        calm_below=-5.5,
         second_look=_SECOND_LOOK if is_english else None,
         long_texts=LongTexts(plainly_toxic=1.4, passage_discount=1.1, long_window_gate_margin=0.0),
         scale=_each(1.0),
@@ -72,7 +72,7 @@ def exits_for_distilling() -> list[Band]:
 
 def _english_exits() -> list[Band]:
     """The deep layers tell threats and hate from their look-alikes, and add little on rudeness."""
-    return [_band((-3, 2.5), rudeness=(-2, 0.7)), _band((-1.5, 1.2), rudeness=(0, 0))]
+    return [_band((-3, 2.5), rudeness=(-2, 0.7)), _band((-2.2, 2), rudeness=(-0.7, 0.3))]
 
 
 def _band(unsure: Span, rudeness: Span | None = None) -> Band:

@@ -50,12 +50,12 @@ def train_reader(name: str, data: Path, work: Path, last_round: int) -> None:
         logger.info("%s, round %d: %d rows, %d tokens", name, number, *sizes)
         network: nn.Module = reader
         # A build that was resumed from a pruned model has no whole reader to imitate.
-        cut = plan.pruning
-        if cut and number > cut.after_round and _checkpoint(work, name, cut.after_round).exists():
-            _, whole = load_reader(name, work, cut.after_round)
-            if number == cut.after_round + 1:
+        last_whole = plan.pruning.after_round
+        if number > last_whole and _checkpoint(work, name, last_whole).exists():
+            _, whole = load_reader(name, work, last_whole)
+            if number == last_whole + 1:
                 sample = random.Random(0).sample(examples.tokens, _PRUNING_SAMPLE)
-                reader = pruned(whole, cut.size, sample)
+                reader = pruned(whole, plan.pruning.size, sample)
             network = Imitation(whole, reader)
         # The multilingual table stays as pretrained, so that the languages stay aligned, and a
         # pruned reader's stays like that of the one which it imitates.
