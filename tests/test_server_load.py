@@ -3,6 +3,7 @@
 import asyncio
 import json
 import resource
+import shutil
 import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor, as_completed
@@ -18,6 +19,7 @@ from serving import ANALYZE, TAGGED, TOXICITY, serving
 from stack import eventually
 from unbarb.server.live.stream import MAX_STREAMS
 from unbarb.server.scheduler import Scheduler
+from unbarb_classifier.models.by_language import BUNDLED
 
 LONG_TEXTS = ["stall " * 330] * 1000
 STREAM = b"GET /v1/stream HTTP/1.1\r\nHost: localhost\r\n\r\n"
@@ -88,6 +90,14 @@ def test_a_short_request_goes_before_longer_ones_and_large_ones_take_turns():
     done.clear()
     ask_scheduler(note, [30_000] * 50, [29_999] * 2)
     assert 29_999 not in done[6:]
+
+
+def test_no_request_waits_for_part_of_the_model_to_load(tmp_path):
+    folder = shutil.copytree(BUNDLED, tmp_path / "model")
+    with serving("--model", folder) as server:
+        shutil.rmtree(folder)
+        answer = server.moderate(texts=["I am going to kill you.", "Je vais te tuer, connard."])
+        assert [result["action"] for result in answer.json()["results"]] == ["withheld"] * 2
 
 
 def test_small_requests_are_answered_while_large_ones_fill_the_server(tmp_path):

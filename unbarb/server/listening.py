@@ -13,6 +13,9 @@ from unbarb_shared.worker.failures import ORDINARY_TEXT
 
 logger = logging.getLogger(__name__)
 
+_WARM_UP = (ORDINARY_TEXT, "This is a shit idea, you clown.", "Qué mierda de idea, payaso.")
+"""They load both cascades and the rules. Loading one later would hold up every request."""
+
 
 def serve(inputs: list[str], options: ServeOptions) -> None:
     """Run until a signal."""
@@ -42,7 +45,7 @@ def serve(inputs: list[str], options: ServeOptions) -> None:
             if sinks.review and sinks.keys:
                 resources.enter_context(DecisionCarrier(sinks, options).in_background())
         pipeline = Pipeline.from_options(options)
-        pipeline.moderate(as_posts([ORDINARY_TEXT]))  # loads the rules before the first request
+        pipeline.moderate(as_posts(_WARM_UP))
         with following(inputs, pipeline, options, sinks) as feed:
             scheduler = Scheduler()
             app = create_app(pipeline, options, scheduler, feed, sinks)
